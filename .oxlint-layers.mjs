@@ -6,6 +6,7 @@ const layers = [
   ["numeric"],
   ["effects", "purity", "text", "io", "grades"],
   ["maths", "cost", "files"],
+  ["budgets"],
   ["noise", "accounting"],
   ["checker"],
   ["prover"],
@@ -33,7 +34,7 @@ const faultOf = (file, specifier, isType) => {
   const [from, to] = [pathOf(file), target].map((path) => path.split("/")[0])
   if (rankOf(from) < 0) return `Give ${from} its place among the layers.`
   // A type of cost shares its constants with its run-time twin.
-  if (from === "grades" && to === "cost") return isType ? undefined : "The types of costs import only types."
+  if (from === "grades" && to === "budgets") return isType ? undefined : "The types of costs import only types."
   if (from !== to && rankOf(to) >= rankOf(from)) return "Imports go down the layers only."
   const isInternal = /^(kernel\/[a-z]+\/|checker\/|noise\/(Words|Sampler|LazyReal|Softmax)\.)/.test(target)
   return isInternal && isAlgorithm(from) ? "Algorithms use the exported DSL alone." : undefined

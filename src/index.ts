@@ -1,6 +1,6 @@
 export * as Accountant from "./kernel/Accountant.ts"
 export type { Event, Noise } from "./accounting/Event.ts"
-export * as Cost from "./cost/Cost.ts"
+export * as Cost from "./budgets/Cost.ts"
 export type { Approx, Budget, Gdp, Pure, Unknown, Zcdp } from "./grades/Grade.ts"
 export {
   BudgetExceeded,

@@ -1,9 +1,9 @@
 import { Cost } from "epsilonic"
 import { describe, expect, it } from "vitest"
 import { epsilonAtOrder, epsilonOfRho, logPeak } from "../../src/cost/Concentrated.ts"
-import * as Directed from "../../src/cost/Directed.ts"
+import * as Directed from "../../src/budgets/Directed.ts"
 import * as ExactCost from "../../src/cost/ExactCost.ts"
-import * as Theorems from "../../src/cost/Theorems.ts"
+import * as Theorems from "../../src/budgets/Theorems.ts"
 import * as Rational from "../../src/numeric/Rational.ts"
 import { decimal, expectJustAbove, expectJustBelow, type Operand, real, spread } from "./Real.ts"
 

@@ -2,8 +2,8 @@
 import { join } from "node:path"
 import { Cost } from "epsilonic"
 import { expect, it } from "vitest"
-import * as Directed from "../../src/cost/Directed.ts"
-import * as Theorems from "../../src/cost/Theorems.ts"
+import * as Directed from "../../src/budgets/Directed.ts"
+import * as Theorems from "../../src/budgets/Theorems.ts"
 import * as Rational from "../../src/numeric/Rational.ts"
 import { errorsOnSeven, withModules } from "../support/compile.ts"
 import { spread } from "./Real.ts"
@@ -37,9 +37,9 @@ const gaussianBounds = spread(1e-4, 30, 8).flatMap((amount) =>
 it("each theorem has all the same digits as a type and as a value", async () => {
   const module = [
     `import type { ToLiteral } from "../../src/grades/Decimal.ts"`,
-    `import type { Below, Of } from "../../src/cost/Directed.ts"`,
+    `import type { Below, Of } from "../../src/budgets/Directed.ts"`,
     `import type { GaussianBound } from "../../src/grades/GaussianBound.ts"`,
-    `import type * as Theorems from "../../src/cost/Theorems.ts"`,
+    `import type * as Theorems from "../../src/budgets/Theorems.ts"`,
     "type Same<A, B> = [ToLiteral<A>, B] extends [B, ToLiteral<A>] ? true : { computed: ToLiteral<A>; expected: B }",
     "declare const holds: <_ extends true>() => void",
     ...equations,

@@ -1,7 +1,4 @@
 /** Plans given by their noise alone, for accounting without building the mechanisms. */
-import { rateOfBatch } from "../cost/Batch.ts"
-import * as Conversions from "../cost/Conversions.ts"
-import type { Cost } from "../grades/Grade.ts"
 import * as ExactCost from "../cost/ExactCost.ts"
 import {
   InvalidParameter,
@@ -13,6 +10,7 @@ import {
 } from "../numeric/InvalidParameter.ts"
 import * as Rational from "../numeric/Rational.ts"
 import { exactCostOf } from "./BasicComposition.ts"
+import * as Derived from "./Derived.ts"
 import type { Event, Noise, Release } from "./Event.ts"
 
 /** The rows that an event reads: all of them, unless one of these three ways is given. */
@@ -137,11 +135,10 @@ const releaseOf = (step: Single, path: string, isReplace: boolean): Release => {
 const noGuarantee = ExactCost.approx(Rational.zero, Rational.one)
 
 /** What `theorem` makes of the event's cost. An event with no cost of its own is left to the accountants. */
-const costBy = (event: Event, theorem: (cost: Cost) => Cost = (cost) => cost): ExactCost.ExactCost => {
-  const isGuarantee = (cost: Cost): boolean => cost._tag !== "Approx" || cost.delta < 1
-  const own = ExactCost.toCost(exactCostOf(event) ?? noGuarantee)
-  const derived = isGuarantee(own) ? theorem(own) : own
-  return isGuarantee(derived) ? ExactCost.ofCost(derived) : noGuarantee
+const costBy = (event: Event, theorem = (cost: ExactCost.ExactCost) => cost): ExactCost.ExactCost => {
+  const own = exactCostOf(event) ?? noGuarantee
+  const derived = Derived.isGuarantee(own) ? theorem(own) : own
+  return Derived.isGuarantee(derived) ? derived : noGuarantee
 }
 
 const replacing = (event: Event, cost: ExactCost.ExactCost): Event => ({
@@ -165,17 +162,17 @@ const sampledAs = (step: Described, path: string, isReplace: boolean, under: (is
   const whole = under(isReplace)
   if (way === undefined) return whole
   const onSample = (event: Event, rate: number): ExactCost.ExactCost =>
-    costBy(event, (cost) => Conversions.sampled<Cost, number>(cost, { rate }))
+    costBy(event, (cost) => Derived.sampled(cost, rate))
   if (way === "batchSize") {
     const rows = requireInteger(`${path}.rows`, step.rows, 1, 1e15)
     const size = requireInteger(`${path}.batchSize`, step.batchSize, 1, rows)
-    const rate = rateOfBatch(size, rows)
+    const rate = Derived.rateOfBatch(size, rows)
     // In a batch of a fixed size, a row that is added ousts another. Under replacement that is already allowed for.
     const event = isReplace
       ? whole
       : replacing(
           whole,
-          costBy(whole, (cost) => Conversions.group(cost, 2))
+          costBy(whole, (cost) => Derived.group(cost, 2))
         )
     const sample: Event = { _tag: "Sample", rate, size, event, cost: onSample(event, rate) }
     return isReplace ? replacing(sample, sample.cost) : sample

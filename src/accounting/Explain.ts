@@ -1,4 +1,4 @@
-import * as Cost from "../cost/Cost.ts"
+import * as Cost from "../budgets/Cost.ts"
 import * as ExactCost from "../cost/ExactCost.ts"
 import { exactCostOf } from "./BasicComposition.ts"
 import { assumptionsOf, childrenOf, type Event, isBounded, type Release } from "./Event.ts"

@@ -4,31 +4,17 @@
  * logarithmic one, m is the logarithmic mean of 1 and 1/γ, which is above their geometric mean. So 1/γ ≤ m² for both.
  */
 import * as Rational from "../numeric/Rational.ts"
-import type { Approx, Join, MakeApprox, MakePure, Pure, Unknown } from "../grades/Grade.ts"
-import type { Add, Greatest, Multiply } from "../grades/Literal.ts"
 import * as ExactCost from "./ExactCost.ts"
 
 /** The law of the number of runs. A logarithmic one costs less, and stops early more often. */
 export type RunLaw = "geometric" | "logarithmic"
-
-type Under<C, Mean, Factor> =
-  C extends Approx<infer E, infer D>
-    ? Multiply<D, Mean> extends infer Delta
-      ? MakeApprox<Add<E, Multiply<Greatest<E | Multiply<Delta, Mean>>, Factor>>, Delta>
-      : never
-    : C extends Pure<infer E>
-      ? MakePure<Add<E, Multiply<E, Factor>>>
-      : Unknown
-
-/** The cost of the best of `Mean` runs on average. One in ρ is known only at run time. */
-export type BestRun<C, Mean, Law> = Under<Join<C>, Greatest<Mean>, [Law] extends ["logarithmic"] ? 1 : 2>
 
 /** Each step is rounded up to 15 digits, as in the type. */
 const shown = (value: Rational.Rational): Rational.Rational => Rational.fromDecimal(Rational.toDecimal(value, "up"))
 const times = (a: Rational.Rational, b: number): Rational.Rational =>
   shown(Rational.multiply(a, Rational.fromDecimal(b)))
 
-/** The twin of `BestRun`, for runs that cost (ε, δ). */
+/** The twin of the type `BestRun`, for runs that cost (ε, δ). */
 export const bestRunCost = (run: ExactCost.ExactCost, mean: number, law: RunLaw): ExactCost.ExactCost => {
   const [epsilon, delta] = [shown(run.amount), times(shown(run.delta), mean)]
   const shift = times(Rational.max(epsilon, times(delta, mean)), law === "logarithmic" ? 1 : 2)

@@ -14,9 +14,9 @@ export const logPeak = (t: number): number => -(Math.log1p(t) + t * Math.log1p(1
 export const epsilonAtOrder = (divergence: number, t: number, delta: number): number =>
   Math.max(0, (divergence - Math.log(delta) / t) * (1 + slack) + logPeak(t) / t)
 
-/** The ε of ρ-zCDP at a positive `delta`, rounded up. */
-export const epsilonOfRho = (rho: number, delta: number): number => {
+/** The ε at a positive `delta`, rounded up, if each divergence is at most (`share` + t)ρ. In ρ-zCDP the share is 1. */
+export const epsilonOfRho = (rho: number, delta: number, share = 1): number => {
   if (rho === 0) return 0
   const best = leastSatisfying((t) => rho * t * t + Math.log1p(t) >= -Math.log(delta), 1, 1e-7)
-  return best === Infinity ? 0 : epsilonAtOrder((1 + best) * rho, best, delta)
+  return best === Infinity ? 0 : epsilonAtOrder((share + best) * rho, best, delta)
 }

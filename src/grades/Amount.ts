@@ -1,6 +1,6 @@
 /** Operators on one amount of a cost. They give literals, and stay readable while an operand is generic. */
 import type * as Decimal from "./Decimal.ts"
-import type { Of, RoughRoot } from "../cost/Directed.ts"
+import type { Of, RoughRoot } from "../budgets/Directed.ts"
 import type { OperandOf, Operator } from "./Generic.ts"
 import type * as Literal from "./Literal.ts"
 

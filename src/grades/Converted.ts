@@ -1,6 +1,6 @@
-/** Conversions of costs, as types. `cost/Conversions.ts` holds the run-time twin of each. */
+/** Conversions of costs, as types. `budgets/Conversions.ts` holds the run-time twin of each. */
 import type * as Decimal from "./Decimal.ts"
-import type { Below, Min, Of } from "../cost/Directed.ts"
+import type { Below, Min, Of } from "../budgets/Directed.ts"
 import type { GaussianBound } from "./GaussianBound.ts"
 import type {
   Approx,
@@ -18,7 +18,7 @@ import type {
   Zcdp
 } from "./Grade.ts"
 import type * as Literal from "./Literal.ts"
-import type * as Theorems from "../cost/Theorems.ts"
+import type * as Theorems from "../budgets/Theorems.ts"
 
 type Six = "000000"
 

@@ -1,6 +1,6 @@
 /** The conversion from Gaussian DP to (ε, δ), as a type. */
 import type { Add, Divide, Multiply, Round, Shorten, Subtract } from "./Decimal.ts"
-import type { Below, Ln, Of, Over, Rough, RoughLn, RoughOver, RoughRoot, Times } from "../cost/Directed.ts"
+import type { Below, Ln, Of, Over, Rough, RoughLn, RoughOver, RoughRoot, Times } from "../budgets/Directed.ts"
 
 type AtLeastOne<X> = Below<X, Of<1>> extends true ? Of<1> : X
 type Half<X> = Multiply<X, Of<0.5>>

@@ -1,4 +1,4 @@
-/** Costs as types. `cost/Cost.ts` holds the run-time twin of each operator. */
+/** Costs as types. `budgets/Cost.ts` holds the run-time twin of each operator. */
 import type * as Amount from "./Amount.ts"
 import type { IsKnown, IsNothing, Operator, Simplest } from "./Generic.ts"
 import type * as Literal from "./Literal.ts"

@@ -3,7 +3,7 @@
  * A value at fraction t of its bounds adds (t, 1 − t), whose L1 norm is 1, so the sum and the count share one budget
  * (Kulesza, Suresh and Wang, "Mean Estimation in the Add-Remove Model"). (t², 2t(1 − t), (1 − t)²) does so for squares.
  */
-import * as Cost from "../cost/Cost.ts"
+import * as Cost from "../budgets/Cost.ts"
 import type { Budget } from "../grades/Grade.ts"
 import type { Arguments } from "../grades/Written.ts"
 import { dual } from "../kernel/Dual.ts"

@@ -1,5 +1,5 @@
 /** Figures of what is certified: an equilibrium's gap, a plan's privacy, and an audit's evidence. */
-import * as Cost from "../../cost/Cost.ts"
+import * as Cost from "../../budgets/Cost.ts"
 import { boundOf, type Report } from "../../laws/audit/Report.ts"
 import { show, tally } from "../../laws/Show.ts"
 import { lowerBound, upperBound } from "../../maths/Binomial.ts"

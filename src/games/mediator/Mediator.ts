@@ -5,7 +5,7 @@
  */
 import * as Effect from "effect/Effect"
 import { TimeSlice } from "../../effects/TimeSlice.ts"
-import * as Cost from "../../cost/Cost.ts"
+import * as Cost from "../../budgets/Cost.ts"
 import type { Budget } from "../../grades/Grade.ts"
 import type { Arguments, Spent } from "../../grades/Written.ts"
 import * as Billboard from "../../kernel/Billboard.ts"

@@ -7,10 +7,9 @@
  * those. Theorem 9 gives the same cost there, and accountants compose the pair of `sampledPadded`.
  */
 import * as Effect from "effect/Effect"
+import * as Derived from "../../accounting/Derived.ts"
 import type { Group } from "../../accounting/Event.ts"
-import { type OnBatch, rateOfBatch } from "../../cost/Batch.ts"
-import * as Conversions from "../../cost/Conversions.ts"
-import type { Cost } from "../../grades/Grade.ts"
+import type { OnBatch } from "../../budgets/Batch.ts"
 import type { Sampler } from "../../noise/Sampler.ts"
 import { requireInteger } from "../../numeric/InvalidParameter.ts"
 import { LargeMap } from "../../numeric/LargeMap.ts"
@@ -53,16 +52,12 @@ export const sampleBatch = dual<
     ): Mechanism<Row, A, OnBatch<C, Size, Rows>, "addRemove", E, R> => {
       const least = requireInteger("rows", options.rows, 1, 2 ** 32)
       const size = requireInteger("size", options.size, 1, Math.min(least, 2 ** 27))
-      const rate = rateOfBatch(size, least)
+      const rate = Derived.rateOfBatch(size, least)
       const plan = planOf(self)
       requireAddRemove("sampleBatch", plan)
-      const doubled = derivedCost("sampleBatch", plan.event, (own): Cost => Conversions.group(own, 2))
+      const doubled = derivedCost("sampleBatch", plan.event, (own) => Derived.group(own, 2))
       const event: Group = { _tag: "Group", size: 2, isReplacement: true, event: plan.event, cost: doubled }
-      const cost = derivedCost(
-        "sampleBatch",
-        event,
-        (whole): Cost => Conversions.sampled<Cost, number>(whole, { rate })
-      )
+      const cost = derivedCost("sampleBatch", event, (whole) => Derived.sampled(whole, rate))
       return onSample(plan, { _tag: "Sample", rate, size, isPadded: true, event, cost }, (rows, sampler) =>
         Effect.map(uniformSet(size, Math.max(rows, least), sampler), (places) => places.filter((place) => place < rows))
       )

@@ -1,7 +1,7 @@
 /** Operators that give a mechanism another cost, or another neighbouring relation, by a theorem. */
 import { costIn } from "../../accounting/BasicComposition.ts"
-import * as Conversions from "../../cost/Conversions.ts"
-import type { Cost } from "../../grades/Grade.ts"
+import * as Derived from "../../accounting/Derived.ts"
+import type * as Converted from "../../grades/Converted.ts"
 import * as ExactCost from "../../cost/ExactCost.ts"
 import { invalid } from "../../numeric/InvalidParameter.ts"
 import { dual } from "../Dual.ts"
@@ -28,14 +28,14 @@ export const toApprox = dual<
   <Row, A, C, N, E, R, const D extends number, Self = unknown>(
     self: Mechanism<Row, A, C, N, E, R> & Self,
     options: { readonly delta: D }
-  ) => Mechanism<Row, A, Conversions.ToApprox<C, D>, N, E, R> & AccuracyOf<Self>
+  ) => Mechanism<Row, A, Converted.ToApprox<C, D>, N, E, R> & AccuracyOf<Self>
 >()(
   <const D extends number>(options: { readonly delta: D }) =>
     <Row, A, C, N, E, R, Self = unknown>(
       self: Mechanism<Row, A, C, N, E, R> & Self
-    ): Mechanism<Row, A, Conversions.ToApprox<C, D>, N, E, R> & AccuracyOf<Self> => {
+    ): Mechanism<Row, A, Converted.ToApprox<C, D>, N, E, R> & AccuracyOf<Self> => {
       const plan = self[PlanId]
-      const cost = derivedCost("toApprox", plan.event, (own): Cost => Conversions.toApprox<Cost, number>(own, options))
+      const cost = derivedCost("toApprox", plan.event, (own) => Derived.advanced(own, 1, options.delta))
       return withAccuracy(claiming(plan, "conversion to (ε, δ)", cost), [self])
     }
 )
@@ -43,8 +43,7 @@ export const toApprox = dual<
 /** Prices a pure mechanism in ρ: ε²/8 for the exponential mechanism itself, and ε²/2 for any other. */
 export const toZcdp = <M extends Any>(
   self: M
-): Regraded<M, OutputOf<M>, Conversions.ToZcdp<CostOf<M>, [M] extends [BoundedRange] ? true : false>> &
-  AccuracyOf<M> => {
+): Regraded<M, OutputOf<M>, Converted.ToZcdp<CostOf<M>, [M] extends [BoundedRange] ? true : false>> & AccuracyOf<M> => {
   const plan = planOf(self)
   requireBounded("toZcdp", plan.event)
   const loss = costIn(plan.event, "rho")
@@ -63,16 +62,14 @@ export const repeatAdvanced = dual<
     self: Mechanism<Row, A, C, N, E, R> & Self,
     times: K,
     options: { readonly delta: D }
-  ) => Mechanism<Row, Array<A>, Conversions.Advanced<C, K, D>, N, E, R> & AccuracyOf<Self>
+  ) => Mechanism<Row, Array<A>, Converted.Advanced<C, K, D>, N, E, R> & AccuracyOf<Self>
 >()(
   <const K extends number, const D extends number>(times: K, options: { readonly delta: D }) =>
     <Row, A, C, N, E, R, Self = unknown>(
       self: Mechanism<Row, A, C, N, E, R> & Self
-    ): Mechanism<Row, Array<A>, Conversions.Advanced<C, K, D>, N, E, R> & AccuracyOf<Self> => {
-      const cost = derivedCost(
-        "repeatAdvanced",
-        self[PlanId].event,
-        (once): Cost => Conversions.advanced<Cost, number, number>(once, { times, delta: options.delta })
+    ): Mechanism<Row, Array<A>, Converted.Advanced<C, K, D>, N, E, R> & AccuracyOf<Self> => {
+      const cost = derivedCost("repeatAdvanced", self[PlanId].event, (once) =>
+        Derived.advanced(once, times, options.delta)
       )
       const repeats = repeat<number>(times)<Row, A, C, N, E, R>(self)
       return withAccuracy(claiming(planOf(repeats), "advanced composition", cost), [self], times)

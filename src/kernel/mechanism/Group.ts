@@ -4,9 +4,9 @@
  * joined by a path of k neighbours, and the guarantee is applied along it.
  */
 import * as Effect from "effect/Effect"
-import * as Conversions from "../../cost/Conversions.ts"
+import * as Derived from "../../accounting/Derived.ts"
 import type { Group } from "../../accounting/Event.ts"
-import type { Cost } from "../../grades/Grade.ts"
+import type * as Converted from "../../grades/Converted.ts"
 import { requireInteger } from "../../numeric/InvalidParameter.ts"
 import { dual } from "../Dual.ts"
 import { guarded, isTrue } from "../query/Callback.ts"
@@ -23,7 +23,7 @@ const groupOf = (operator: string, { event }: Pick<Group, "event">, size: number
   _tag: "Group",
   size,
   event,
-  cost: derivedCost(operator, event, (cost): Cost => Conversions.group(cost, size))
+  cost: derivedCost(operator, event, (cost) => Derived.group(cost, size))
 })
 
 /**
@@ -37,12 +37,12 @@ export const group = dual<
   <Row, A, C, N, E, R, const K extends number, Self = unknown>(
     self: Mechanism<Row, A, C, N, E, R> & Self,
     size: K
-  ) => Mechanism<Row, A, Conversions.Group<C, K>, N, E, R> & AccuracyOf<Self>
+  ) => Mechanism<Row, A, Converted.Group<C, K>, N, E, R> & AccuracyOf<Self>
 >()(
   <const K extends number>(size: K) =>
     <Row, A, C, N, E, R, Self = unknown>(
       self: Mechanism<Row, A, C, N, E, R> & Self
-    ): Mechanism<Row, A, Conversions.Group<C, K>, N, E, R> & AccuracyOf<Self> => {
+    ): Mechanism<Row, A, Converted.Group<C, K>, N, E, R> & AccuracyOf<Self> => {
       const plan = self[PlanId]
       return withAccuracy(make({ event: groupOf("group", plan, size), neighbours: plan.neighbours, open: plan.open }), [
         self
@@ -53,7 +53,7 @@ export const group = dual<
 /** An add/remove mechanism for replace-one neighbours: a replacement is a removal and an addition. */
 export const toReplace = <Row, A, C, E, R, Self = unknown>(
   self: Mechanism<Row, A, C, "addRemove", E, R> & Self
-): Mechanism<Row, A, Conversions.Group<C, 2>, "replace", E, R> & AccuracyOf<Self> => {
+): Mechanism<Row, A, Converted.Group<C, 2>, "replace", E, R> & AccuracyOf<Self> => {
   const plan = self[PlanId]
   requireAddRemove("toReplace", plan)
   const mechanism = make<Row, A, E, R>({
@@ -82,12 +82,12 @@ export const toPerson = dual<
   <Row, A, C, E, R, const K extends number, Self = unknown, Seen = unknown>(
     self: Mechanism<Row, A, C, "addRemove", E, R> & Self,
     options: ToPersonOptions<K, Seen>
-  ) => Mechanism<Row & Seen, A, Conversions.Group<C, K>, "person", E, R> & AccuracyOf<Self>
+  ) => Mechanism<Row & Seen, A, Converted.Group<C, K>, "person", E, R> & AccuracyOf<Self>
 >()(
   <const K extends number, Seen = unknown>(options: ToPersonOptions<K, Seen>) =>
     <Row, A, C, E, R, Self = unknown>(
       self: Mechanism<Row, A, C, "addRemove", E, R> & Self
-    ): Mechanism<Row & Seen, A, Conversions.Group<C, K>, "person", E, R> & AccuracyOf<Self> => {
+    ): Mechanism<Row & Seen, A, Converted.Group<C, K>, "person", E, R> & AccuracyOf<Self> => {
       const plan = self[PlanId]
       requireAddRemove("toPerson", plan)
       const { rows: maxRows, keep } = capsOf({ ...options, maxRows: requireInteger("maxRows", options.maxRows) })

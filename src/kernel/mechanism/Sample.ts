@@ -5,9 +5,9 @@
  * fixed coins does no harm. That needs the coins to be secret, and the same in every round of one run.
  */
 import * as Effect from "effect/Effect"
+import * as Derived from "../../accounting/Derived.ts"
 import type { Sample } from "../../accounting/Event.ts"
-import * as Conversions from "../../cost/Conversions.ts"
-import type { Cost } from "../../grades/Grade.ts"
+import type * as Converted from "../../grades/Converted.ts"
 import type { Sampler } from "../../noise/Sampler.ts"
 import { grown } from "../../numeric/Grown.ts"
 import * as Rational from "../../numeric/Rational.ts"
@@ -94,20 +94,16 @@ export const sample = dual<
   <Row, A, C, E, R, const Q extends number>(
     self: Mechanism<Row, A, C, "addRemove", E, R>,
     options: { readonly rate: Q }
-  ) => Mechanism<Row, A, Conversions.Sampled<C, Q>, "addRemove", E, R>
+  ) => Mechanism<Row, A, Converted.Sampled<C, Q>, "addRemove", E, R>
 >()(
   <const Q extends number>(options: { readonly rate: Q }) =>
     <Row, A, C, E, R>(
       self: Mechanism<Row, A, C, "addRemove", E, R>
-    ): Mechanism<Row, A, Conversions.Sampled<C, Q>, "addRemove", E, R> => {
+    ): Mechanism<Row, A, Converted.Sampled<C, Q>, "addRemove", E, R> => {
       const { rate } = options
       const plan = planOf(self)
       requireAddRemove("sample", plan)
-      const cost = derivedCost(
-        "sample",
-        plan.event,
-        (whole): Cost => Conversions.sampled<Cost, number>(whole, { rate })
-      )
+      const cost = derivedCost("sample", plan.event, (whole) => Derived.sampled(whole, rate))
       return onSample(plan, { _tag: "Sample", rate, event: plan.event, cost }, (rows, sampler) =>
         draw({ sampler }, () => sampledPositions(rows, rate, sampler))
       )

@@ -8,7 +8,7 @@
 import * as Effect from "effect/Effect"
 import { costIn } from "../../accounting/BasicComposition.ts"
 import { childrenOf, type Event } from "../../accounting/Event.ts"
-import * as Cost from "../../cost/Cost.ts"
+import * as Cost from "../../budgets/Cost.ts"
 import * as ExactCost from "../../cost/ExactCost.ts"
 import { BudgetExceeded, ReleaseRefused } from "../Errors.ts"
 

@@ -1,6 +1,6 @@
 /** Costs with few digits, as people write them, so that their sums are exact. */
 import * as fc from "fast-check"
-import * as Cost from "../../cost/Cost.ts"
+import * as Cost from "../../budgets/Cost.ts"
 
 const decimal = (least: number, greatest: number): fc.Arbitrary<number> =>
   fc

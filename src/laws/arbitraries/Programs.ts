@@ -1,7 +1,7 @@
 /** Whole random programs of the DSL, each with the cost that the library claims for it. */
 import * as Effect from "effect/Effect"
 import * as fc from "fast-check"
-import * as Cost from "../../cost/Cost.ts"
+import * as Cost from "../../budgets/Cost.ts"
 import * as Mechanism from "../../kernel/Mechanism.ts"
 import type { Neighbours } from "../../kernel/Neighbours.ts"
 import { isInvalidParameter } from "../../numeric/InvalidParameter.ts"

@@ -1,4 +1,4 @@
-import * as Cost from "../../cost/Cost.ts"
+import * as Cost from "../../budgets/Cost.ts"
 import type { Budget } from "../../grades/Grade.ts"
 import type { Fault } from "../replay/Compare.ts"
 import { figure, show, some, tally } from "../Show.ts"

@@ -1,6 +1,6 @@
 /** An audit of a target that is too slow to run twice: many canaries in one run stand in for many runs with one. */
 import * as Effect from "effect/Effect"
-import * as Cost from "../../cost/Cost.ts"
+import * as Cost from "../../budgets/Cost.ts"
 import { logDelta } from "../../cost/GaussianCurve.ts"
 import type { Budget } from "../../grades/Grade.ts"
 import * as Accountant from "../../kernel/Accountant.ts"

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util"
-import * as Cost from "../../cost/Cost.ts"
+import * as Cost from "../../budgets/Cost.ts"
 import { invalid, requireInteger } from "../../numeric/InvalidParameter.ts"
 import { defaultTimeout, makePulse, watch } from "../audit/Watchdog.ts"
 import { requireKeys } from "../Keys.ts"

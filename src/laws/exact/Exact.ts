@@ -1,6 +1,6 @@
 /** The privacy loss of a small discrete mechanism on given pairs, with no statistics. */
 import { isDeepStrictEqual } from "node:util"
-import * as Cost from "../../cost/Cost.ts"
+import * as Cost from "../../budgets/Cost.ts"
 import { invalid, requireInteger, requireProbability } from "../../numeric/InvalidParameter.ts"
 import { requireKeys } from "../Keys.ts"
 import { callbackFaultIn, isReusable } from "../replay/Callbacks.ts"

@@ -1,5 +1,5 @@
 /** The ways in which the rows reached the second of two runs other than through noise that was paid for. */
-import * as Cost from "../../cost/Cost.ts"
+import * as Cost from "../../budgets/Cost.ts"
 import type { Budget } from "../../grades/Grade.ts"
 import { amountOf, symbolOf } from "../audit/Evidence.ts"
 import { figure } from "../Show.ts"

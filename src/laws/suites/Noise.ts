@@ -1,5 +1,5 @@
 /** The laws of a user's own noise: that it keeps the guarantee which they state for it. */
-import * as Cost from "../../cost/Cost.ts"
+import * as Cost from "../../budgets/Cost.ts"
 import type { Budget } from "../../grades/Grade.ts"
 import { drawOf, type OwnNoise, type Scale } from "../../kernel/mechanism/OwnNoise.ts"
 import { requireInteger } from "../../numeric/InvalidParameter.ts"

@@ -1,4 +1,4 @@
-import * as Cost from "../../cost/Cost.ts"
+import * as Cost from "../../budgets/Cost.ts"
 import * as Query from "../../kernel/Query.ts"
 import * as Curator from "../Curator.ts"
 import type { Bandit, Episode, Problem } from "../Problem.ts"

@@ -2,7 +2,7 @@
  * Jointly private LinUCB (Shariff and Sheffet, "Differentially Private Contextual Linear Bandits"). A user's term never
  * changes once written, so running totals of zzᵀ, z = (φ, r), give both the Gram matrix and the targets, with no cap.
  */
-import * as Cost from "../../cost/Cost.ts"
+import * as Cost from "../../budgets/Cost.ts"
 import { count } from "../../io/Decode.ts"
 import * as Query from "../../kernel/Query.ts"
 import { Cholesky } from "../../maths/Matrix.ts"

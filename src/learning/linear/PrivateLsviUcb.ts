@@ -3,7 +3,7 @@
  * The Gram matrices are noisy running totals, and the switch test reads those alone. The targets cannot be: they
  * depend on the value function, so each refit asks a new question of all past users and pays for fresh noise.
  */
-import * as Cost from "../../cost/Cost.ts"
+import * as Cost from "../../budgets/Cost.ts"
 import type * as Billboard from "../../kernel/Billboard.ts"
 import * as Mechanism from "../../kernel/Mechanism.ts"
 import { addScaled, Cholesky } from "../../maths/Matrix.ts"

@@ -1,6 +1,6 @@
 /** The jointly private learners for MDPs as bases. Each widens its bonus for the summed corruption that it is told. */
 import * as Effect from "effect/Effect"
-import * as Cost from "../../cost/Cost.ts"
+import * as Cost from "../../budgets/Cost.ts"
 import type { Budget, OfBudget } from "../../grades/Grade.ts"
 import { privateLsviUcb as lsviLearner } from "../linear/PrivateLsviUcb.ts"
 import { lsviUcb } from "../linear/RobustLsviUcb.ts"

@@ -3,7 +3,7 @@
  * together cost what one does. The test reads rewards too, as noisy sums by level and block, for an ε of its own.
  */
 import * as Effect from "effect/Effect"
-import * as Cost from "../../cost/Cost.ts"
+import * as Cost from "../../budgets/Cost.ts"
 import * as Billboard from "../../kernel/Billboard.ts"
 import { totalReward } from "../bandit/PrivateRobustUcb.ts"
 import * as Curator from "../Curator.ts"

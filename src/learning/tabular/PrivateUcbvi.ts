@@ -2,7 +2,7 @@
  * Jointly private UCBVI for tabular MDPs, with pure ε (after Vietri, Balle, Krishnamurthy and Wu's PUCB). Two trees of
  * Laplace noise count every move and sum every reward, visited or not. Steps share their counts in a stationary problem.
  */
-import * as Cost from "../../cost/Cost.ts"
+import * as Cost from "../../budgets/Cost.ts"
 import { count } from "../../io/Decode.ts"
 import * as Query from "../../kernel/Query.ts"
 import { invalid } from "../../numeric/InvalidParameter.ts"

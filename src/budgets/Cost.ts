@@ -7,7 +7,7 @@ import * as Rational from "../numeric/Rational.ts"
 import type { Root } from "../grades/Amount.ts"
 import type { Add, Approx, Budget, Cost, Gdp, Max, Pure, Times, Unknown, Zcdp } from "../grades/Grade.ts"
 import type { Whole } from "../grades/Literal.ts"
-import * as ExactCost from "./ExactCost.ts"
+import * as ExactCost from "../cost/ExactCost.ts"
 import type { ShareOf, TotalOf } from "../grades/Split.ts"
 import type { Arguments } from "../grades/Written.ts"
 
