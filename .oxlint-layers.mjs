@@ -8,7 +8,7 @@ const layers = [
   ["maths", "cost", "files"],
   ["budgets"],
   ["noise", "accounting"],
-  ["checker"],
+  ["reports", "checker"],
   ["prover"],
   ["kernel"],
   ["statistics"],

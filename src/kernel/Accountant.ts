@@ -1,6 +1,6 @@
 /** Accountants: upper bounds on the (ε, δ) of a plan that is fixed in advance, far below the sum of its costs. */
-import { attackOn, missRate } from "../accounting/Attack.ts"
-import { leastNoise } from "../accounting/Calibration.ts"
+import { attackOn, missRate } from "../reports/Attack.ts"
+import { leastNoise } from "../maths/Calibration.ts"
 import { type Description, eventOf } from "../accounting/Description.ts"
 import type { Event } from "../accounting/Event.ts"
 import { leastDelta, leastEpsilon, type Method, methods } from "../accounting/Tightest.ts"

@@ -6,17 +6,16 @@ export { type BestOfOptions, bestOf } from "./mechanism/BestOf.ts"
 export { bind, Do, flatMap, map, mapEffect, succeed } from "./mechanism/Chain.ts"
 export { all, iterate, repeat } from "./mechanism/Compose.ts"
 export { epochs } from "./mechanism/Epochs.ts"
-export { type BoundedRange, exponential, exponentialSamples } from "./mechanism/Exponential.ts"
+export { type BoundedRange, exponential, exponentialSamples, topK } from "./mechanism/Exponential.ts"
 export { adaptive, cap, type Spend, within } from "./mechanism/Filter.ts"
 export { cost, event, explain, neighbours } from "./mechanism/Inspect.ts"
 export { additiveUnsafe, type OwnNoise, type Scale, type Shift } from "./mechanism/OwnNoise.ts"
 export { partition } from "./mechanism/Partition.ts"
 export type { Any, CostOf, Mechanism, NeighboursOf, OutputOf, RowOf } from "./mechanism/Plan.ts"
 export { isMechanism } from "./mechanism/Plan.ts"
-export { type AccuracyOptions, type Accurate, accuracy } from "./mechanism/Primitive.ts"
-export type { TreeNoise } from "./mechanism/PrefixTree.ts"
+export { type AccuracyOptions, type Accurate, accuracy } from "../reports/Accuracy.ts"
 export { type QuantileOptions, quantiles } from "./mechanism/Quantiles.ts"
-export type { RunningNoise } from "./mechanism/RunningDesign.ts"
+export type { RunningNoise, TreeNoise } from "../reports/RunningNoise.ts"
 export {
   type CorrelatedOptions,
   type CorrelatedTotals,
@@ -24,7 +23,7 @@ export {
   type RunningTotals,
   tree
 } from "./mechanism/RunningTotals.ts"
-export { permuteAndFlip, topK } from "./mechanism/Selection.ts"
+export { permuteAndFlip } from "./mechanism/PermuteAndFlip.ts"
 export { aboveThreshold, numericSparse, type Thresholder } from "./mechanism/SparseVector.ts"
 export { stableChoice } from "./mechanism/StableChoice.ts"
 export { frequentKeys, selectKeys } from "./mechanism/UnknownKeys.ts"

@@ -1,6 +1,6 @@
 import * as Effect from "effect/Effect"
 import * as t from "io-ts"
-import { attackOn, missRate } from "../../accounting/Attack.ts"
+import { attackOn, missRate } from "../../reports/Attack.ts"
 import { eventOf } from "../../accounting/Description.ts"
 import type { Event } from "../../accounting/Event.ts"
 import { leastEpsilon, type Method, methods, type Search, shown } from "../../accounting/Tightest.ts"

@@ -3,11 +3,10 @@ import type * as Effect from "effect/Effect"
 import type { Budget, Cost } from "../../grades/Grade.ts"
 import type { ExactCost } from "../../cost/ExactCost.ts"
 import type { Strategy } from "../../maths/Toeplitz.ts"
+import type { RunningNoise, TreeNoise } from "../../reports/RunningNoise.ts"
 import type { ReleaseError } from "../Errors.ts"
 import type { Mechanism } from "../mechanism/Plan.ts"
 import type { MetricFor } from "../mechanism/Additive.ts"
-import type { TreeNoise } from "../mechanism/PrefixTree.ts"
-import type { RunningNoise } from "../mechanism/RunningDesign.ts"
 import type { Aggregate, Metric } from "../query/Aggregate.ts"
 
 /** An append-only source with one row for each user, and a filter over its budget. Neighbours replace one user. */

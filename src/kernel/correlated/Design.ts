@@ -10,16 +10,11 @@
  */
 import type { Budget } from "../../grades/Grade.ts"
 import { invalid } from "../../numeric/InvalidParameter.ts"
+import { ofCorrelated } from "../../reports/RunningNoise.ts"
 import { gaussianNoise, spendingGaussian } from "../mechanism/Additive.ts"
-import {
-  type AnyStatistic,
-  counted,
-  requireAdditive,
-  type RunningDesign,
-  runningAccuracy
-} from "../mechanism/RunningDesign.ts"
+import { type AnyStatistic, counted, requireAdditive, type RunningDesign } from "../mechanism/RunningDesign.ts"
 import { productOf } from "./Product.ts"
-import { deviationOf, inverse, type Strategy } from "../../maths/Toeplitz.ts"
+import { inverse, type Strategy } from "../../maths/Toeplitz.ts"
 import type { FullSchedule } from "../../numeric/Schedule.ts"
 import { rounded, sensitivityOf } from "./Strategy.ts"
 
@@ -45,22 +40,12 @@ export const designCorrelated = <Row, Out>(
   // Rounding moves an entry by less than this, and so the difference of two by less than twice as much.
   const roundingError = dropped === 0 ? product.error : product.error / 2 ** dropped + 1
   const l2 = (shift * 2 ** fineBits + 2 * roundingError * Math.sqrt(leaves * size)) * (1 + 2 ** -50)
-  const { noise, scale, perturb, tail } = gaussianNoise({ l2 }, cost)
+  const { noise, scale, perturb } = gaussianNoise({ l2 }, cost)
   const fineGrid = grid / 2 ** fineBits
-  const max = deviationOf(strategy, leaves)
-  if (!Number.isFinite(max)) throw invalid("strategy", "one whose inverse stays finite")
   const label = `correlated noise over ${leaves} leaves of ${statistic.label}`
   return {
     event: { _tag: "Release", label, noise, grid: fineGrid, cost, assumptions: statistic.assumptions },
-    noise: {
-      maxDeviation: max * scale * fineGrid,
-      // By Cauchy and Schwarz, C⁻¹ and the sum enlarge errors of one size by at most √leaves times the deviation.
-      accuracy: runningAccuracy(
-        statistic,
-        leaves,
-        (failure) => fineGrid * max * (tail(failure) + (roundingError + 1) * Math.sqrt(leaves))
-      )
-    },
+    noise: ofCorrelated(statistic, leaves, strategy, { noise, scale, grid: fineGrid, roundingError }),
     instantiate: (sampler) => {
       const multiply = product.open(size)
       const solvers = Array.from({ length: size }, () => inverse(strategy))

@@ -1,5 +1,4 @@
 /** Mechanisms that add whole steps of noise to a query's exact totals, and scale to real units last. */
-import type { Noise } from "../../accounting/Event.ts"
 import * as GaussianCurve from "../../cost/GaussianCurve.ts"
 import type { Approx, Budget, Gdp, OfBudget, Pure, Zcdp } from "../../grades/Grade.ts"
 import * as ExactCost from "../../cost/ExactCost.ts"
@@ -8,23 +7,19 @@ import { entriesPerStep, type Steps } from "../../effects/Steps.ts"
 import type { Integers } from "../../noise/Integers.ts"
 import type { Sampler } from "../../noise/Sampler.ts"
 import { invalid, requireProbability } from "../../numeric/InvalidParameter.ts"
-import { upperQuantile } from "../../numeric/Normal.ts"
 import * as Rational from "../../numeric/Rational.ts"
+import type { Accurate } from "../../reports/Accuracy.ts"
+import * as ErrorBounds from "../../reports/ErrorBounds.ts"
 import { dual } from "../Dual.ts"
 import type { Neighbours } from "../Neighbours.ts"
 import { type Aggregate, type Sensitivity, type Statistic, StatisticId } from "../query/Aggregate.ts"
 import type { Mechanism } from "./Plan.ts"
-import { type Accurate, primitive, roundingOf, spending, spendingPure } from "./Primitive.ts"
+import { primitive, spending, spendingPure } from "./Primitive.ts"
 
 /** Noise calibrated to a sensitivity and a cost. All lengths are in steps of the grid. */
-export interface Calibrated {
+export interface Calibrated extends ErrorBounds.Added {
   readonly label: string
-  readonly noise: Noise
-  /** The Laplace scale, or σ. */
-  readonly scale: number
   readonly perturb: (totals: Integers, sampler: Sampler) => Float64Array
-  /** A size that one draw exceeds with at most the given probability. */
-  readonly tail: (failure: number) => number
 }
 
 const bounded = (norm: "L1" | "L2", sensitivity: number): Rational.Rational => {
@@ -45,9 +40,7 @@ export const laplaceNoise = (
     label: "Laplace release",
     scale,
     noise: { _tag: "DiscreteLaplace", scale, sensitivity: l1, coordinates },
-    perturb: (totals, sampler) => sampler.discreteLaplace(totals, scale),
-    // P(|k| > t) = 2 q^(t + 1) / (1 + q), with q = exp(−1 / scale).
-    tail: (failure) => Math.max(0, Math.ceil(scale * Math.log(2 / (failure * (1 + Math.exp(-1 / scale))))) - 1)
+    perturb: (totals, sampler) => sampler.discreteLaplace(totals, scale)
   }
 }
 
@@ -66,8 +59,7 @@ export const gaussianNoise = ({ l2 }: Pick<Sensitivity, "l2">, cost: ExactCost.E
     label: "Gaussian release",
     scale: sigma,
     noise: { _tag: "Gaussian", sigma, sensitivity: l2 },
-    perturb: (totals, sampler) => sampler.roundedGaussian(totals, sigma),
-    tail: (failure) => Math.ceil(sigma * upperQuantile(failure / 2) - 0.5)
+    perturb: (totals, sampler) => sampler.roundedGaussian(totals, sigma)
   }
 }
 
@@ -100,7 +92,7 @@ export const noiseFor = (
 const additive = <Row, Out>(
   statistic: Statistic<Row, Out, "L1" | "L2", Neighbours, unknown>,
   cost: ExactCost.ExactCost,
-  { label, noise, perturb, tail }: Calibrated
+  { label, noise, scale, perturb }: Calibrated
 ): Mechanism<Row, Out, never, unknown> & Accurate => {
   const { size, grid, shape } = statistic
   const noisy = (totals: Integers, sampler: Sampler): Float64Array => {
@@ -119,7 +111,7 @@ const additive = <Row, Out>(
     statistic,
     { label, noise, cost },
     size > 8 * entriesPerStep ? { steps } : (totals, sampler) => shape(noisy(totals, sampler)),
-    (failure, values) => (size === 0 ? 0 : tail(failure / size) * grid + roundingOf(statistic, values))
+    ErrorBounds.ofNoise(statistic, { noise, scale })
   )
 }
 

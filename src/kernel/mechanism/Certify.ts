@@ -7,9 +7,10 @@ import type { OfBudget } from "../../grades/Grade.ts"
 import * as ExactCost from "../../cost/ExactCost.ts"
 import { InvalidParameter, invalid } from "../../numeric/InvalidParameter.ts"
 import * as Rational from "../../numeric/Rational.ts"
+import type { AccuracyOf } from "../../reports/Accuracy.ts"
 import { dual } from "../Dual.ts"
 import { type Mechanism, PlanId, requireBounded } from "./Plan.ts"
-import { type AccuracyOf, withAccuracy } from "./Primitive.ts"
+import { withAccuracy } from "./Primitive.ts"
 import { claiming } from "./Regrade.ts"
 
 /**

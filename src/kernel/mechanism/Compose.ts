@@ -4,7 +4,8 @@
  */
 import * as Effect from "effect/Effect"
 import { type Event, signatureOf } from "../../accounting/Event.ts"
-import { explain } from "../../accounting/Explain.ts"
+import type { AccuracyOf } from "../../reports/Accuracy.ts"
+import { explain } from "../../reports/Explain.ts"
 import { coveredBy } from "../../accounting/Rounds.ts"
 import type { Add, Free, Times, Unknown } from "../../grades/Grade.ts"
 import type { IsPattern, OneOf } from "../../grades/Literal.ts"
@@ -15,7 +16,7 @@ import { drawsCoins } from "../query/Rows.ts"
 import { countsInAny } from "../query/Sink.ts"
 import type { Any, CostOf, Mechanism, OutputOf, Regraded } from "./Plan.ts"
 import { commonNeighbours, isMechanism, make, PlanId, planOf } from "./Plan.ts"
-import { type AccuracyOf, withAccuracy } from "./Primitive.ts"
+import { withAccuracy } from "./Primitive.ts"
 import { runPaid } from "./Run.ts"
 import { sharedState, unchanged } from "./Unchanged.ts"
 

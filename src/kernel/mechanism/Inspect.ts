@@ -1,7 +1,7 @@
 /** What can be known of a mechanism without running it. */
 import { exactCostOf } from "../../accounting/BasicComposition.ts"
 import { type Event, isBounded } from "../../accounting/Event.ts"
-import * as Explain from "../../accounting/Explain.ts"
+import * as Explain from "../../reports/Explain.ts"
 import type { Cost } from "../../grades/Grade.ts"
 import * as ExactCost from "../../cost/ExactCost.ts"
 import type { Neighbours } from "../Neighbours.ts"

@@ -9,23 +9,9 @@
 import type { Budget } from "../../grades/Grade.ts"
 import * as Integers from "../../noise/Integers.ts"
 import { requireInteger } from "../../numeric/InvalidParameter.ts"
+import { ofTree, type TreeNoise } from "../../reports/RunningNoise.ts"
 import { noiseFor } from "./Additive.ts"
-import {
-  type AnyStatistic,
-  counted,
-  requireAdditive,
-  type RunningDesign,
-  type RunningNoise,
-  runningAccuracy
-} from "./RunningDesign.ts"
-
-/** The public facts of a tree. */
-export interface TreeNoise extends RunningNoise {
-  /** The most nodes that one running total adds up. */
-  readonly levels: number
-  /** The σ, or the Laplace scale, of each entry of one node, in the query's units. */
-  readonly nodeScale: number
-}
+import { type AnyStatistic, counted, requireAdditive, type RunningDesign } from "./RunningDesign.ts"
 
 const copied = (from: Float64Array, into: Float64Array): Float64Array => {
   for (let cell = 0; cell < into.length; cell++) into[cell] = from[cell]
@@ -41,15 +27,6 @@ const accumulate = (sum: Integers.Integers, term: Integers.Integers): Integers.I
   return sum
 }
 
-/** A size, in scales, that a sum of Laplace draws exceeds with at most this probability, by Chernoff's bound. */
-const sumOfLaplaces = (terms: number, failure: number): number =>
-  Math.min(
-    ...Array.from({ length: 49 }, (_, index) => {
-      const tilt = (index + 1) / 50
-      return (Math.log(2 / failure) - terms * Math.log1p(-tilt * tilt)) / tilt
-    })
-  )
-
 export const designTree = <Row, Out>(
   statistic: AnyStatistic<Row, Out>,
   budget: Budget,
@@ -60,7 +37,7 @@ export const designTree = <Row, Out>(
   requireAdditive(statistic)
   const { sensitivity, grid, size } = statistic
   const { cost, calibrate } = noiseFor(budget)
-  const { noise, scale, perturb, tail } = calibrate({
+  const { noise, scale, perturb } = calibrate({
     l1: sensitivity.l1 * levels,
     l2: sensitivity.l2 * Math.sqrt(levels) * (1 + 2 ** -50),
     coordinates: sensitivity.coordinates * levels
@@ -74,17 +51,7 @@ export const designTree = <Row, Out>(
       cost,
       assumptions: statistic.assumptions
     },
-    noise: {
-      levels,
-      nodeScale: scale * grid,
-      maxDeviation: grid * Math.sqrt(levels * (noise._tag === "Gaussian" ? scale ** 2 + 1 / 12 : 2 * scale ** 2)),
-      // Normals add in squares, and each rounding adds half a step.
-      accuracy: runningAccuracy(statistic, leaves, (failure) =>
-        noise._tag === "Gaussian"
-          ? grid * (Math.sqrt(levels) * (tail(failure) + 0.5) + levels / 2)
-          : grid * Math.min(levels * tail(failure / levels), scale * sumOfLaplaces(levels, failure))
-      )
-    },
+    noise: ofTree(statistic, leaves, levels, { noise, scale }),
     instantiate: (sampler) => {
       // Indexed by level: the exact sum of the last node there, and the noisy running total at its end.
       const exact: Array<Integers.Integers> = []

@@ -17,6 +17,7 @@ import type { Sampler } from "../../noise/Sampler.ts"
 import { grown } from "../../numeric/Grown.ts"
 import { invalid, requireFinite, requirePositive } from "../../numeric/InvalidParameter.ts"
 import { numberFrom } from "../../numeric/NumberFrom.ts"
+import { AccuracyId, type Accurate } from "../../reports/Accuracy.ts"
 import { sortWhere } from "./PartialSort.ts"
 import * as Rational from "../../numeric/Rational.ts"
 import { dual } from "../Dual.ts"
@@ -26,7 +27,7 @@ import { connect, stabilityOf, theOneGroup } from "../query/Pipeline.ts"
 import { PipelineId, type Rows } from "../query/Rows.ts"
 import { beside, type Candidates, grid, isResolved, ladder } from "./Candidates.ts"
 import type { Mechanism } from "./Plan.ts"
-import { AccuracyId, type Accurate, singleRelease, spending } from "./Primitive.ts"
+import { singleRelease, spending } from "./Primitive.ts"
 
 /** Each exponent is below 300 in size and is off by less than 1e-12, which widens the loss's interval by 12 times that. */
 const margin = 1e-10

@@ -3,21 +3,13 @@ import type { Release } from "../../accounting/Event.ts"
 import type { Integers } from "../../noise/Integers.ts"
 import type { Sampler } from "../../noise/Sampler.ts"
 import { invalid } from "../../numeric/InvalidParameter.ts"
+import type { RunningNoise } from "../../reports/RunningNoise.ts"
 import { ReleaseRefused } from "../Errors.ts"
 import type { Neighbours } from "../Neighbours.ts"
 import { type Metric, type Statistic, StatisticId } from "../query/Aggregate.ts"
 import { above, derive } from "../query/Derivation.ts"
-import { type AccuracyOptions, failureAndValues, roundingOf } from "./Primitive.ts"
 
 export type AnyStatistic<Row, Out> = Statistic<Row, Out, Metric, Neighbours, unknown>
-
-/** The public facts of the noise in some running totals. */
-export interface RunningNoise {
-  /** The greatest standard deviation of any entry of any total, in the query's units. */
-  readonly maxDeviation: number
-  /** With this confidence, no entry of any running total is further than this from the truth. */
-  readonly accuracy: (options?: AccuracyOptions) => number
-}
 
 export interface RunningDesign<Out, Facts = unknown> {
   readonly event: Release
@@ -91,16 +83,3 @@ export const counted = <Out>(
     return total
   }
 }
-
-/** The accuracy of all totals, from a size that the noise in one entry exceeds with at most a given probability. */
-export const runningAccuracy =
-  (
-    statistic: AnyStatistic<never, unknown>,
-    leaves: number,
-    tail: (failure: number) => number
-  ): RunningNoise["accuracy"] =>
-  (options) => {
-    const [failure, values] = failureAndValues(options)
-    const drawn = tail(failure / (leaves * Math.max(1, statistic.size)))
-    return drawn + roundingOf(statistic, values) + (leaves - 1) * roundingOf(statistic, 0)
-  }

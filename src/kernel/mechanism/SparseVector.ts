@@ -11,6 +11,7 @@ import * as ExactCost from "../../cost/ExactCost.ts"
 import type { Sampler } from "../../noise/Sampler.ts"
 import { requireFinite, requireInteger } from "../../numeric/InvalidParameter.ts"
 import * as Rational from "../../numeric/Rational.ts"
+import * as ErrorBounds from "../../reports/ErrorBounds.ts"
 import { dual } from "../Dual.ts"
 import type { ReleaseError } from "../Errors.ts"
 import type { Neighbours } from "../Neighbours.ts"
@@ -23,7 +24,7 @@ import type { Aggregate, Metric } from "../query/Aggregate.ts"
 import { PipelineId, type Rows } from "../query/Rows.ts"
 import { laplaceNoise } from "./Additive.ts"
 import { type Mechanism, make } from "./Plan.ts"
-import { failureAndValues, spendingPure } from "./Primitive.ts"
+import { spendingPure } from "./Primitive.ts"
 import { draw } from "./Run.ts"
 
 const unit = 2 ** 10
@@ -72,9 +73,6 @@ const testsOf = (maxHits: number): Tests => {
   return tests
 }
 
-/** In sensitivities: half a `step` of a stepped sum, and a fine grid over ten million values. */
-const rounding = 0.51
-
 const excessOf = ({ grid, sensitivity }: AnyStatistic<never>, total: bigint, threshold: number): bigint => {
   const { numerator, denominator } = Rational.divide(Rational.fromDouble(threshold), Rational.fromDouble(grid))
   return Rational.floor({
@@ -94,8 +92,9 @@ const sparse = <Row, N extends Neighbours, Answer>(
   const { cost, calibrate, thresholdScale, queryScale } = testsOf(hits)
   const spread = Rational.divide(Rational.multiply(cost, Rational.make(BigInt(unit))), spentOnTests.amount)
   const open = calibrate(spread)
-  const tailOf = (scale: number, failure: number): number =>
-    laplaceNoise({ l1: scale, coordinates: 1 }, ExactCost.approx(Rational.divide(Rational.one, spread))).tail(failure)
+  const widened = (scale: number): number =>
+    Rational.toDouble(Rational.multiply(Rational.fromDouble(scale), spread), "up")
+  const accuracy = ErrorBounds.ofThresholds(widened(thresholdScale), widened(queryScale), unit)
   return make<Row, Thresholder<Row, N, Answer>, never, never>({
     event: {
       _tag: "Release",
@@ -123,11 +122,7 @@ const sparse = <Row, N extends Neighbours, Answer>(
                 }
               }),
             hitsLeft: Effect.sync(() => hitsLeft),
-            accuracy: ({ queries, ...wanted }) => {
-              const failure = failureAndValues(wanted)[0] / 2
-              requireInteger("queries", queries)
-              return (tailOf(thresholdScale, failure) + tailOf(queryScale, failure / queries) + 1) / unit + rounding
-            }
+            accuracy
           }
         })
     })

@@ -10,13 +10,16 @@ import type { Approx } from "../../grades/Grade.ts"
 import * as ExactCost from "../../cost/ExactCost.ts"
 import type { Integers } from "../../noise/Integers.ts"
 import { invalid, requireInteger, requireProbability } from "../../numeric/InvalidParameter.ts"
+import { laplaceTail } from "../../numeric/LaplaceTail.ts"
 import * as Rational from "../../numeric/Rational.ts"
+import type { Accurate } from "../../reports/Accuracy.ts"
+import * as ErrorBounds from "../../reports/ErrorBounds.ts"
 import { dual } from "../Dual.ts"
 import type { Neighbours } from "../Neighbours.ts"
 import { type Aggregate, type Metric, maxSize, shownOf } from "../query/Aggregate.ts"
 import { laplaceNoise } from "./Additive.ts"
 import type { Mechanism } from "./Plan.ts"
-import { type Accurate, primitive, roundingOf, spending } from "./Primitive.ts"
+import { primitive, spending } from "./Primitive.ts"
 
 /** The first of the best scores, and how far it is above the next. */
 const leaderOf = (scores: Integers): { readonly index: number; readonly lead: bigint } => {
@@ -50,9 +53,10 @@ export const stableChoice = dual<
       if (requireProbability("delta", budget.delta) < 1e-300) throw invalid("delta", "1e-300 or more", budget.delta)
       const cost = spending(budget)
       const range = Math.max(1, Math.ceil(statistic.sensitivity.range))
-      const { perturb, tail } = laplaceNoise({ l1: range, coordinates: 1 }, ExactCost.approx(cost.amount))
-      // `tail` counts both sides. The margin on δ is far wider than the rounding of its logarithm.
-      const threshold = BigInt(range) + BigInt(tail(2 * Rational.toDouble(cost.delta, "down") * (1 - 1e-9))) + 1n
+      const { perturb, scale } = laplaceNoise({ l1: range, coordinates: 1 }, ExactCost.approx(cost.amount))
+      // The tail counts both sides. The margin on δ is far wider than the rounding of its logarithm.
+      const tail = laplaceTail(scale, 2 * Rational.toDouble(cost.delta, "down") * (1 - 1e-9))
+      const threshold = BigInt(range) + BigInt(tail) + 1n
       return primitive(
         statistic,
         { label: "stable choice", noise: { _tag: "Opaque" }, cost },
@@ -61,8 +65,7 @@ export const stableChoice = dual<
           // Only the sign is read, which rounding to a double cannot change.
           return perturb([lead - threshold], sampler)[0] >= 0 ? statistic.keyAt(index) : undefined
         },
-        (failure, values) =>
-          (Number(threshold) + tail(2 * failure)) * statistic.grid + 2 * roundingOf(statistic, values)
+        ErrorBounds.ofStableChoice(statistic, scale, Number(threshold))
       )
     }
 )

@@ -7,6 +7,8 @@ import type { Sampler } from "../../noise/Sampler.ts"
 import { requireProbability } from "../../numeric/InvalidParameter.ts"
 import { LargeMap } from "../../numeric/LargeMap.ts"
 import * as Rational from "../../numeric/Rational.ts"
+import { AccuracyId, type Accurate } from "../../reports/Accuracy.ts"
+import * as ErrorBounds from "../../reports/ErrorBounds.ts"
 import { dual } from "../Dual.ts"
 import type { Neighbours } from "../Neighbours.ts"
 import { guarded } from "../query/Callback.ts"
@@ -16,7 +18,7 @@ import { PipelineId, type Rows } from "../query/Rows.ts"
 import { type Calibrated, laplaceNoise } from "./Additive.ts"
 import { map } from "./Chain.ts"
 import type { Mechanism } from "./Plan.ts"
-import { AccuracyId, type Accurate, singleRelease, spending } from "./Primitive.ts"
+import { singleRelease, spending } from "./Primitive.ts"
 
 type KeyOf<A, K> = (value: A) => K | null | undefined
 
@@ -109,7 +111,7 @@ export const frequentKeys = dual<
       requireProbability("delta", budget.delta)
       const cost = spending(budget)
       const noise = noiseFor(pipeline, cost.amount)
-      const { scale, tail } = noise
+      const { scale } = noise
       const distanceFor = (probability: number): number =>
         Math.max(
           1,
@@ -121,7 +123,7 @@ export const frequentKeys = dual<
       const label = `counts of unknown keys, kept from ${threshold}`
       const isKept = (_: Identity, count: number): boolean => count >= threshold
       const mechanism = selecting(pipeline, key, { step: "Mechanism.frequentKeys", label, cost, noise, isKept })
-      return { ...mechanism, [AccuracyId]: (failure, values) => tail(failure / Math.max(1, values)), threshold }
+      return { ...mechanism, [AccuracyId]: ErrorBounds.ofUnknownKeys(scale), threshold }
     }
 )
 

@@ -2,6 +2,7 @@
 import * as Pipeable from "effect/Pipeable"
 import { atOnce } from "../../effects/Steps.ts"
 import type { Integers } from "../../noise/Integers.ts"
+import type { Rounding } from "../../reports/Rounding.ts"
 import type { Neighbours } from "../Neighbours.ts"
 import type { Sink } from "./Sink.ts"
 
@@ -25,11 +26,6 @@ export interface Fold<in Row> {
   readonly totals: () => Integers
   /** If present, forgets every row so far, more cheaply than opening another pass. */
   readonly clear?: () => void
-}
-
-export interface Rounding {
-  readonly once: number
-  readonly perValue: number
 }
 
 export const StatisticId: unique symbol = Symbol.for("epsilonic/Aggregate")

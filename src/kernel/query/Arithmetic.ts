@@ -4,16 +4,11 @@
  */
 import type { Integers } from "../../noise/Integers.ts"
 import { requireInteger, requirePositive } from "../../numeric/InvalidParameter.ts"
+import { enlarged, offGrid } from "../../reports/Rounding.ts"
 import { dual } from "../Dual.ts"
 import type { Neighbours } from "../Neighbours.ts"
 import { type Aggregate, type Metric, maxSize, shownOf } from "./Aggregate.ts"
 import { above, asNumber, asVector, derive, exactLimit, inSteps } from "./Derivation.ts"
-
-const isOnGrid = (values: number | ArrayLike<number>, grid: number): boolean => {
-  const all = typeof values === "number" ? [values] : values
-  for (let index = 0; index < all.length; index++) if (!Number.isInteger(all[index] / grid)) return false
-  return true
-}
 
 const scaled = (totals: Integers, factor: number, shifts: Float64Array): Integers => {
   if (totals instanceof Float64Array) {
@@ -56,11 +51,7 @@ export const affine = dual<
       const grown = (bound: number): number => (growth === 1 ? bound : above(growth * bound, bound))
       const { l1, l2, lInf, range, coordinates } = statistic.sensitivity
       const sensitivity = { l1: grown(l1), l2: grown(l2), lInf: grown(lInf), range: grown(range), coordinates }
-      const { once = 0, perValue = 0 } = statistic.rounding ?? {}
-      const rounding = {
-        once: growth * once + (isOnGrid(options.offset ?? 0, statistic.grid) ? 0 : 0.5),
-        perValue: growth * perValue
-      }
+      const rounding = enlarged(statistic, growth, offGrid(options.offset ?? 0, statistic.grid))
       const isNonlinear = shifts.some((shift) => shift !== 0)
       return derive(statistic, { ...statistic, sensitivity, rounding, isNonlinear }, (totals) =>
         scaled(totals, factor, shifts)
@@ -98,11 +89,7 @@ export const distanceFrom = dual<
       const grid = statistic.grid / refinement
       const bound = refinement * requirePositive("the query's L1 sensitivity", statistic.sensitivity.l1)
       const steps = inSteps("point", point, statistic.size, grid)
-      const { once = 0, perValue = 0 } = statistic.rounding ?? {}
-      const rounding = {
-        once: statistic.size * (refinement * once + 0.5),
-        perValue: statistic.size * refinement * perValue
-      }
+      const rounding = enlarged(statistic, statistic.size * refinement, statistic.size / 2)
       const description = { ...asNumber(bound), grid, rounding, label: `distance of ${statistic.label}` }
       return derive(statistic, description, (totals) => distance(totals, steps))
     }

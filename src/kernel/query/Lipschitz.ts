@@ -9,6 +9,7 @@ import {
   requirePositive,
   requireReason
 } from "../../numeric/InvalidParameter.ts"
+import { enlarged } from "../../reports/Rounding.ts"
 import { dual } from "../Dual.ts"
 import type { Neighbours } from "../Neighbours.ts"
 import { type Aggregate, type Metric, type Statistic, shownOf } from "./Aggregate.ts"
@@ -39,7 +40,7 @@ const applying = <Row, N extends Neighbours>(
   statistic: Statistic<Row, unknown, Metric, N, unknown>,
   { label, norm, constant, coarseness, isRounded, assumption, compute }: Contraction
 ): Aggregate<Row, number, "L1", N> => {
-  const { size, grid, sensitivity, rounding: { once, perValue } = { once: 0, perValue: 0 } } = statistic
+  const { size, grid, sensitivity } = statistic
   requireInteger("the number of entries", size)
   const moved = requirePositive(`the query's sensitivity in ${norm}`, sensitivity[normOf[norm]])
   const bound = isRounded ? Math.ceil(((constant * moved) / coarseness) * (1 + 2 ** -50)) : moved
@@ -48,7 +49,7 @@ const applying = <Row, N extends Neighbours>(
     ...asNumber(bound),
     label: `${label} of ${statistic.label}`,
     grid: grid * coarseness,
-    rounding: { once: spread * once + Number(isRounded), perValue: spread * perValue },
+    rounding: enlarged(statistic, spread, Number(isRounded)),
     assumptions: assumption === undefined ? undefined : [assumption]
   }
   return derive(statistic, description, (totals) => [compute(totals)])

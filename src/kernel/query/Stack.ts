@@ -4,6 +4,7 @@
  */
 import type { Integers } from "../../noise/Integers.ts"
 import { invalid, requireInteger } from "../../numeric/InvalidParameter.ts"
+import { worstOf } from "../../reports/Rounding.ts"
 import { dual } from "../Dual.ts"
 import type { Neighbours } from "../Neighbours.ts"
 import * as Aggregate from "./Aggregate.ts"
@@ -86,10 +87,7 @@ export const stack = <Row, M extends Aggregate.Metric, N extends Neighbours>(
     grid,
     assumptions: Aggregate.assumptionsIn(statistics),
     isNonlinear: statistics.some(({ isNonlinear }) => isNonlinear),
-    rounding: {
-      once: statistics.reduce((most, { rounding }) => Math.max(most, rounding?.once ?? 0), 0),
-      perValue: statistics.reduce((most, { rounding }) => Math.max(most, rounding?.perValue ?? 0), 0)
-    },
+    rounding: worstOf(statistics),
     open: () => {
       const folds = origins.map((origin) => origin.open())
       return {

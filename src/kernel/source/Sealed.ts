@@ -1,7 +1,7 @@
 /** Frozen rows sealed with their ledger. They live in a closure, where no printer or serialiser can reach them. */
 import * as Effect from "effect/Effect"
 import { assumptionsOf, type Event } from "../../accounting/Event.ts"
-import { explain } from "../../accounting/Explain.ts"
+import { explain } from "../../reports/Explain.ts"
 import type { Budget, Cost } from "../../grades/Grade.ts"
 import * as ExactCost from "../../cost/ExactCost.ts"
 import { Entropy, type EntropySource } from "../../noise/Entropy.ts"

@@ -1,7 +1,7 @@
 /** Where two plans, or two outputs, differ. */
 import { isDeepStrictEqual } from "node:util"
 import { childrenOf, type Event } from "../../accounting/Event.ts"
-import { explain } from "../../accounting/Explain.ts"
+import { explain } from "../../reports/Explain.ts"
 import { show } from "../Show.ts"
 import { inWords, Thrown } from "../Trial.ts"
 

@@ -1,7 +1,8 @@
+/** Plans in words. Receipts list their assumptions apart from this text. */
 import * as Cost from "../budgets/Cost.ts"
 import * as ExactCost from "../cost/ExactCost.ts"
-import { exactCostOf } from "./BasicComposition.ts"
-import { assumptionsOf, childrenOf, type Event, isBounded, type Release } from "./Event.ts"
+import { exactCostOf } from "../accounting/BasicComposition.ts"
+import { assumptionsOf, childrenOf, type Event, isBounded, type Release } from "../accounting/Event.ts"
 
 const shownChildren = 20
 

@@ -4,13 +4,13 @@
  * Privacy"). At ε = 0 that bounds its advantage.
  */
 import { minimumOverScales } from "../numeric/Minimum.ts"
-import { exactCostOf } from "./BasicComposition.ts"
-import type { Event } from "./Event.ts"
-import * as LossDistribution from "./LossDistribution.ts"
-import { above, symmetric } from "./loss/Curve.ts"
-import { ofCost } from "./Reduction.ts"
-import * as Renyi from "./Renyi.ts"
-import { readingsOf, type Search } from "./Tightest.ts"
+import { exactCostOf } from "../accounting/BasicComposition.ts"
+import type { Event } from "../accounting/Event.ts"
+import * as LossDistribution from "../accounting/LossDistribution.ts"
+import { above, symmetric } from "../accounting/loss/Curve.ts"
+import { ofCost } from "../accounting/Reduction.ts"
+import * as Renyi from "../accounting/Renyi.ts"
+import { readingsOf, type Search } from "../accounting/Tightest.ts"
 
 export interface Attack {
   readonly advantage: number
