@@ -55,6 +55,8 @@ const covers = (node: Position, position: Position): boolean =>
 
 /** The cost that a certificate proves, or undefined if it proves nothing. A malformed one may also throw. */
 export const check = (syntax: Syntax, { marked, reserve, nodes }: Certificate): Rational.Rational | undefined => {
+  const scales = [syntax.start, syntax.step, syntax.finish].flatMap((block) => block.scales)
+  if (scales.some((scale) => Rational.compare(scale, Rational.zero) <= 0)) return undefined
   const rules = rulesOf(syntax, marked)
   if (reserve && (reserve.price < 0n || marked.length > 0)) return undefined
   if (marked.length > 0 && !isSilent(syntax)) return undefined
@@ -79,3 +81,6 @@ export const check = (syntax: Syntax, { marked, reserve, nodes }: Certificate): 
   }
   return Rational.make(cost, rules.denominator)
 }
+
+/** Scales such as 2 / ε are rounded, so a cost may pass its claim by this factor. The noise is widened to make up for it. */
+export const rounding = Rational.fromDecimal(1 + 1e-12)

@@ -5,8 +5,8 @@ import { Proof } from "epsilonic"
 import { audit, exactLoss } from "epsilonic/laws"
 import { describe, expect, it } from "vitest"
 import { command } from "../../../src/cli/commands/prove.ts"
-import { partsOf } from "../../../src/kernel/proof/Program.ts"
-import { attemptOf } from "../../../src/kernel/proof/Prove.ts"
+import { partsOf } from "../../../src/prover/Program.ts"
+import { findingOf } from "../../../src/prover/Finding.ts"
 import { check } from "../../../src/checker/Checker.ts"
 import { epsilonic, root, scratch } from "../../support/cli.ts"
 
@@ -200,10 +200,16 @@ it("says when it gave up, and when a counter is not whole", () => {
 describe("the checker turns down", () => {
   const proofOf = async (name) => {
     const parts = partsOf(await example(`sound/${name}.ts`))
-    const certificate = attemptOf(parts).certificate as any
+    const certificate = findingOf(parts).certificate as any
     expect(check(parts.syntax, certificate)).toEqual({ numerator: 1n, denominator: 1n })
     return { syntax: parts.syntax, certificate }
   }
+  it("a program whose scales are not positive", async () => {
+    const { syntax, certificate } = await proofOf("sparse-vector")
+    const scales = syntax.step.scales.map((scale) => ({ ...scale, numerator: -scale.numerator }))
+    expect(check({ ...syntax, step: { ...syntax.step, scales } }, certificate)).toBeUndefined()
+  })
+
   const mapReplies = (certificate, change) => ({
     ...certificate,
     nodes: certificate.nodes.map((node) => ({ ...node, replies: change(node.replies) }))

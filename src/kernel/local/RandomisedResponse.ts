@@ -4,10 +4,10 @@
  * Proof: a report has probability p + (1 − p)/k or (1 − p)/k, a ratio of 1 + kp/(1 − p). That is at most e^ε, since
  * p is (e^ε − 1)/(e^ε − 1 + k) rounded down. Having no listed answer is one more answer, null.
  */
+import { spendingPure } from "../../cost/Spending.ts"
 import type { Pure } from "../../grades/Grade.ts"
 import { invalid, requireInteger, requireProbability } from "../../numeric/InvalidParameter.ts"
 import * as Rational from "../../numeric/Rational.ts"
-import { spendingPure } from "../mechanism/Primitive.ts"
 import { draw } from "../mechanism/Run.ts"
 import { guarded } from "../query/Callback.ts"
 import { byKey, keys, type Matching } from "../query/Keys.ts"

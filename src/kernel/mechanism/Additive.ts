@@ -1,5 +1,6 @@
 /** Mechanisms that add whole steps of noise to a query's exact totals, and scale to real units last. */
 import * as GaussianCurve from "../../cost/GaussianCurve.ts"
+import { spending, spendingPure } from "../../cost/Spending.ts"
 import type { Approx, Budget, Gdp, OfBudget, Pure, Zcdp } from "../../grades/Grade.ts"
 import * as ExactCost from "../../cost/ExactCost.ts"
 import type { Arguments, Spent } from "../../grades/Written.ts"
@@ -14,7 +15,7 @@ import { dual } from "../Dual.ts"
 import type { Neighbours } from "../Neighbours.ts"
 import { type Aggregate, type Sensitivity, type Statistic, StatisticId } from "../query/Aggregate.ts"
 import type { Mechanism } from "./Plan.ts"
-import { primitive, spending, spendingPure } from "./Primitive.ts"
+import { primitive } from "./Primitive.ts"
 
 /** Noise calibrated to a sensitivity and a cost. All lengths are in steps of the grid. */
 export interface Calibrated extends ErrorBounds.Added {

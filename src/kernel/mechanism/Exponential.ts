@@ -3,6 +3,7 @@
  * Proof: with probabilities proportional to exp(ε × score / range), the log-ratio between neighbours is
  * ε × difference / range less a constant. So it lies in an interval of length ε, which holds 0.
  */
+import { spending } from "../../cost/Spending.ts"
 import type { OfBudget, Pure, Times, Zcdp } from "../../grades/Grade.ts"
 import * as ExactCost from "../../cost/ExactCost.ts"
 import type { Steps } from "../../effects/Steps.ts"
@@ -17,7 +18,7 @@ import { dual } from "../Dual.ts"
 import type { Neighbours } from "../Neighbours.ts"
 import { type Aggregate, type Metric, maxSize, type Sensitivity, type Statistic, shownOf } from "../query/Aggregate.ts"
 import { type Mechanism, PlanId } from "./Plan.ts"
-import { primitive, spending } from "./Primitive.ts"
+import { primitive } from "./Primitive.ts"
 
 declare const BoundedRangeId: unique symbol
 

@@ -1,3 +1,4 @@
+import { spendingPure } from "../../cost/Spending.ts"
 import type { Pure } from "../../grades/Grade.ts"
 import { entriesPerStep, type Steps } from "../../effects/Steps.ts"
 import type { Integers } from "../../noise/Integers.ts"
@@ -9,7 +10,7 @@ import type { Neighbours } from "../Neighbours.ts"
 import { type Aggregate, type Metric, shownOf } from "../query/Aggregate.ts"
 import { selectionRate } from "./Exponential.ts"
 import type { Mechanism } from "./Plan.ts"
-import { primitive, spendingPure } from "./Primitive.ts"
+import { primitive } from "./Primitive.ts"
 
 /**
  * Visits the candidates in random order, and stops at each with probability exp(−rate × its gap to the best).

@@ -1,13 +1,10 @@
 /** What the mechanisms that read one query share: the plan of a single release, and its stated accuracy. */
 import * as Effect from "effect/Effect"
 import type { Release } from "../../accounting/Event.ts"
-import type { Budget } from "../../grades/Grade.ts"
-import * as ExactCost from "../../cost/ExactCost.ts"
 import { atOnce, entriesPerStep, type Steps } from "../../effects/Steps.ts"
 import type { Integers } from "../../noise/Integers.ts"
 import { selectionsPerStep } from "../../noise/Ranking.ts"
 import type { Sampler } from "../../noise/Sampler.ts"
-import { invalid } from "../../numeric/InvalidParameter.ts"
 import { AccuracyId, type AccuracyOf, type Accurate, type ErrorBound, errorOfAll } from "../../reports/Accuracy.ts"
 import type { ReleaseError } from "../Errors.ts"
 import type { Neighbours } from "../Neighbours.ts"
@@ -25,18 +22,6 @@ export const withAccuracy = <Self extends object, M>(
   const error = errorOfAll(parts, times)
   return (error ? { ...self, [AccuracyId]: error } : self) as Self & AccuracyOf<M>
 }
-
-/** The amount that a primitive is asked to spend. Its range keeps every noise scale within a double. */
-export const spending = (budget: Budget): ExactCost.ExactCost => {
-  const loss = ExactCost.ofSpending(budget)
-  const [parameter, amount = 0] = [loss.currency, budget[loss.currency]]
-  if (!(amount >= 1e-100 && amount <= 1e100)) throw invalid(parameter, "above 0 (from 1e-100 to 1e100)", amount)
-  return loss
-}
-
-/** The amount that a primitive with a pure guarantee is asked to spend. */
-export const spendingPure = (budget: { readonly epsilon: number }): ExactCost.ExactCost =>
-  spending({ epsilon: budget?.epsilon })
 
 /** The sink of one pass, and the draw that follows it. A draw that may take long is given as steps. */
 type Reading<Row, A> = { readonly sink: Sink<Row> } & (

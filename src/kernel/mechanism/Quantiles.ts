@@ -9,6 +9,7 @@
  * length rate × range. Exponents are computed in doubles and drawn from exactly; `margin` and `slack` pay for their error.
  */
 import { largestRho } from "../../cost/Conversions.ts"
+import { spending } from "../../cost/Spending.ts"
 import type { Budget } from "../../grades/Grade.ts"
 import * as ExactCost from "../../cost/ExactCost.ts"
 import type { Arguments, Spent } from "../../grades/Written.ts"
@@ -27,7 +28,7 @@ import { connect, stabilityOf, theOneGroup } from "../query/Pipeline.ts"
 import { PipelineId, type Rows } from "../query/Rows.ts"
 import { beside, type Candidates, grid, isResolved, ladder } from "./Candidates.ts"
 import type { Mechanism } from "./Plan.ts"
-import { singleRelease, spending } from "./Primitive.ts"
+import { singleRelease } from "./Primitive.ts"
 
 /** Each exponent is below 300 in size and is off by less than 1e-12, which widens the loss's interval by 12 times that. */
 const margin = 1e-10

@@ -6,6 +6,7 @@
  * differ by at most `unit`. A released value is an ordinary Laplace release, on its query's own grid.
  */
 import * as Effect from "effect/Effect"
+import { spendingPure } from "../../cost/Spending.ts"
 import type { Pure } from "../../grades/Grade.ts"
 import * as ExactCost from "../../cost/ExactCost.ts"
 import type { Sampler } from "../../noise/Sampler.ts"
@@ -16,7 +17,7 @@ import { dual } from "../Dual.ts"
 import type { ReleaseError } from "../Errors.ts"
 import type { Neighbours } from "../Neighbours.ts"
 import { type AnyStatistic, asking } from "../proof/Answers.ts"
-import { partsOf, program } from "../proof/Program.ts"
+import { partsOf, program } from "../../prover/Program.ts"
 import { emit, when } from "../../prover/language/Step.ts"
 import { provedCost } from "../proof/Prove.ts"
 import { compile } from "../../checker/Interpreter.ts"
@@ -24,7 +25,6 @@ import type { Aggregate, Metric } from "../query/Aggregate.ts"
 import { PipelineId, type Rows } from "../query/Rows.ts"
 import { laplaceNoise } from "./Additive.ts"
 import { type Mechanism, make } from "./Plan.ts"
-import { spendingPure } from "./Primitive.ts"
 import { draw } from "./Run.ts"
 
 const unit = 2 ** 10

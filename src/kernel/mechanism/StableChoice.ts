@@ -6,6 +6,7 @@
  * answer is a function of it. If not, their two leads add up to at most r. Then the refusal is still ε-private, and each
  * passes the test only if its noise is at least the threshold less r, which has probability at most δ.
  */
+import { spending } from "../../cost/Spending.ts"
 import type { Approx } from "../../grades/Grade.ts"
 import * as ExactCost from "../../cost/ExactCost.ts"
 import type { Integers } from "../../noise/Integers.ts"
@@ -19,7 +20,7 @@ import type { Neighbours } from "../Neighbours.ts"
 import { type Aggregate, type Metric, maxSize, shownOf } from "../query/Aggregate.ts"
 import { laplaceNoise } from "./Additive.ts"
 import type { Mechanism } from "./Plan.ts"
-import { primitive, spending } from "./Primitive.ts"
+import { primitive } from "./Primitive.ts"
 
 /** The first of the best scores, and how far it is above the next. */
 const leaderOf = (scores: Integers): { readonly index: number; readonly lead: bigint } => {

@@ -1,4 +1,5 @@
 /** Keys that are not known in advance. They come out sorted, and rebuilt from their value, so neither shows a row. */
+import { spending } from "../../cost/Spending.ts"
 import type { Approx, Budget } from "../../grades/Grade.ts"
 import * as ExactCost from "../../cost/ExactCost.ts"
 import type { Arguments, Spent } from "../../grades/Written.ts"
@@ -18,7 +19,7 @@ import { PipelineId, type Rows } from "../query/Rows.ts"
 import { type Calibrated, laplaceNoise } from "./Additive.ts"
 import { map } from "./Chain.ts"
 import type { Mechanism } from "./Plan.ts"
-import { singleRelease, spending } from "./Primitive.ts"
+import { singleRelease } from "./Primitive.ts"
 
 type KeyOf<A, K> = (value: A) => K | null | undefined
 

@@ -7,6 +7,7 @@
  */
 import * as Effect from "effect/Effect"
 import type { Release } from "../../accounting/Event.ts"
+import * as ExactCost from "../../cost/ExactCost.ts"
 import type { Pure } from "../../grades/Grade.ts"
 import type { Sampler } from "../../noise/Sampler.ts"
 import { invalid, requireInteger, requirePositive } from "../../numeric/InvalidParameter.ts"
@@ -19,7 +20,7 @@ import { type Aggregate, assumptionsIn, type Metric, type Sensitivity } from "..
 import { gridFor } from "../query/Bounds.ts"
 import { PipelineId, type Rows } from "../query/Rows.ts"
 import { asking, closed, reading, statisticOf } from "./Answers.ts"
-import { type Program, partsOf } from "./Program.ts"
+import { type Program, partsOf } from "../../prover/Program.ts"
 import { misuse } from "../../prover/language/Scope.ts"
 import { provedCost } from "./Prove.ts"
 import { compile, type Run } from "../../checker/Interpreter.ts"
@@ -40,8 +41,9 @@ const calibrated = (
   const widening = Rational.max(Rational.one, Rational.divide(provedCost(program), claim.amount))
   const sensitivity = Rational.toDecimal(Rational.multiply(grid, Rational.make(links)), "up", 6)
   const label = `${name}, proved by alignment, on ${subject} of sensitivity ${sensitivity}`
+  const cost = ExactCost.approx(claim.amount)
   return {
-    event: { _tag: "Release", label, noise: { _tag: "Opaque" }, grid: Rational.toDouble(grid, "up"), cost: claim },
+    event: { _tag: "Release", label, noise: { _tag: "Opaque" }, grid: Rational.toDouble(grid, "up"), cost },
     open: compile(syntax, grid)(Rational.multiply(widening, Rational.make(links)))
   }
 }

@@ -1,16 +1,11 @@
 /** Joins the search to the checker. Every cost that leaves this file is the checker's. */
 import { InvalidParameter } from "../../numeric/InvalidParameter.ts"
 import * as Rational from "../../numeric/Rational.ts"
-import { type Parts, type Program, partsOf } from "./Program.ts"
-import { failureInWords } from "../../prover/FailureInWords.ts"
-import { proofInWords } from "../../prover/ProofInWords.ts"
-import { type Finding, search } from "../../prover/Search.ts"
-import { check } from "../../checker/Checker.ts"
+import { findingOf, verdictInWords } from "../../prover/Finding.ts"
+import { type Parts, type Program, partsOf } from "../../prover/Program.ts"
+import { check, rounding } from "../../checker/Checker.ts"
 
-/** Scales such as 2 / ε are rounded, so a cost may pass its claim by this factor. The noise is widened to make up for it. */
-const rounding = Rational.fromDecimal(1 + 1e-12)
-
-export interface Attempt extends Finding {
+interface Attempt {
   /** Undefined if no cost was proved. */
   readonly cost: Rational.Rational | undefined
   readonly isProved: boolean
@@ -21,10 +16,10 @@ const attempts = new WeakMap<Parts, Attempt>()
 export const attemptOf = (parts: Parts): Attempt => {
   const known = attempts.get(parts)
   if (known) return known
+  const { certificate } = findingOf(parts)
+  const cost = certificate && check(parts.syntax, certificate)
   const enough = Rational.multiply(parts.claim.amount, rounding)
-  const finding = search(parts.syntax, enough)
-  const cost = finding.certificate && check(parts.syntax, finding.certificate)
-  const attempt = { ...finding, cost, isProved: cost !== undefined && Rational.compare(cost, enough) <= 0 }
+  const attempt = { cost, isProved: cost !== undefined && Rational.compare(cost, enough) <= 0 }
   attempts.set(parts, attempt)
   return attempt
 }
@@ -50,24 +45,11 @@ export interface Verdict {
  */
 export const prove = (program: Program): Verdict => {
   const parts = partsOf(program)
-  const { name, syntax } = parts
-  const { cost, isProved, ...finding } = attemptOf(parts)
+  const { cost, isProved } = attemptOf(parts)
   const claim = Rational.toDecimal(parts.claim.amount, "up")
-  const verdict = (epsilon: number | undefined, headline: string, lines: ReadonlyArray<string>): Verdict => ({
-    proved: isProved,
-    epsilon,
-    claim,
-    message: [headline, ...lines].join("\n")
-  })
-  const refusal = `not proved: ${name} claims ε = ${claim}, but`
-  if (cost === undefined || finding.certificate === undefined) {
-    return verdict(undefined, `${refusal} no cost could be proved`, failureInWords(syntax, parts.claim.amount, finding))
-  }
-  const proof = proofInWords(syntax, finding.certificate)
-  const least = Rational.toDecimal(cost, "up", 13)
-  if (!isProved) return verdict(least, `${refusal} the least cost proved is ε = ${least}`, proof)
-  const epsilon = Math.min(least, claim)
-  return verdict(epsilon, `proved: ${name} costs ε = ${epsilon}, and claims ε = ${claim}`, proof)
+  const epsilon = cost && Math.min(Rational.toDecimal(cost, "up", 13), isProved ? claim : Infinity)
+  const verdict = { proved: isProved, epsilon, claim }
+  return { ...verdict, message: verdictInWords(parts, verdict) }
 }
 
 /** The cost of a program whose claim is proved. Any other is refused. */

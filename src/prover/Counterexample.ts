@@ -1,11 +1,11 @@
 /** Hands the places where a proof fails to the auditor, which alone can say that a claim is false. */
-import type { Sampler } from "../../noise/Sampler.ts"
-import * as Rational from "../../numeric/Rational.ts"
+import type { Sampler } from "../noise/Sampler.ts"
+import * as Rational from "../numeric/Rational.ts"
+import { findingOf } from "./Finding.ts"
 import { type Program, partsOf } from "./Program.ts"
-import { attemptOf } from "./Prove.ts"
-import { pairsOf } from "../../prover/Pairs.ts"
-import { playOf } from "../../prover/Play.ts"
-import { compile } from "../../checker/Interpreter.ts"
+import { pairsOf } from "./Pairs.ts"
+import { playOf } from "./Play.ts"
+import { compile } from "../checker/Interpreter.ts"
 
 type Answers = ReadonlyArray<number>
 
@@ -26,7 +26,7 @@ export const auditTarget = (program: Program): AuditTarget => {
   const parts = partsOf(program)
   const { syntax, claim } = parts
   const open = compile(syntax, Rational.one)(Rational.one)
-  const play = playOf(syntax, claim.amount, attemptOf(parts).radius)
+  const play = playOf(syntax, claim.amount, findingOf(parts).radius)
   return {
     run: (answers, { sampler }) => {
       const run = open(sampler)

@@ -1,14 +1,14 @@
 /** A mechanism over a stream of queries, with the cost that its author claims for it. */
-import type * as ExactCost from "../../cost/ExactCost.ts"
-import { requireOneOf } from "../../numeric/InvalidParameter.ts"
-import { spendingPure } from "../mechanism/Primitive.ts"
-import { accumulatorIn } from "../../purity/Accumulators.ts"
-import type { Adjacency, Syntax } from "../../checker/Syntax.ts"
-import { symbolicConditionIn } from "../../prover/language/Conditions.ts"
-import type { Expression, Test } from "../../prover/language/Expression.ts"
-import { misuse, wrongKind } from "../../prover/language/Scope.ts"
-import type { Step, Updates } from "../../prover/language/Step.ts"
-import { type Callbacks, type Laplace, trace } from "../../prover/language/Trace.ts"
+import type * as ExactCost from "../cost/ExactCost.ts"
+import { spendingPure } from "../cost/Spending.ts"
+import { requireOneOf } from "../numeric/InvalidParameter.ts"
+import { accumulatorIn } from "../purity/Accumulators.ts"
+import type { Adjacency, Syntax } from "../checker/Syntax.ts"
+import { symbolicConditionIn } from "./language/Conditions.ts"
+import type { Expression, Test } from "./language/Expression.ts"
+import { misuse, wrongKind } from "./language/Scope.ts"
+import type { Step, Updates } from "./language/Step.ts"
+import { type Callbacks, type Laplace, trace } from "./language/Trace.ts"
 
 /** A program's variables, by name. */
 export type State<Name extends string> = { readonly [N in Name]: Expression }
