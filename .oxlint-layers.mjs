@@ -11,6 +11,7 @@ const layers = [
   ["reports", "checker"],
   ["prover"],
   ["kernel"],
+  ["dsl"],
   ["statistics"],
   ["learning"],
   ["games"],
@@ -36,6 +37,8 @@ const faultOf = (file, specifier, isType) => {
   // A type of cost shares its constants with its run-time twin.
   if (from === "grades" && to === "budgets") return isType ? undefined : "The types of costs import only types."
   if (from !== to && rankOf(to) >= rankOf(from)) return "Imports go down the layers only."
+  // The signatures of the DSL share their types with the kernel's own.
+  if (from === "dsl" && isType) return undefined
   const isInternal = /^(kernel\/[a-z]+\/|checker\/|noise\/(Words|Sampler|LazyReal|Softmax)\.)/.test(target)
   return isInternal && isAlgorithm(from) ? "Algorithms use the exported DSL alone." : undefined
 }

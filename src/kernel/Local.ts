@@ -1,9 +1,4 @@
-/** Local privacy: randomisers, frequency estimates from their reports, and amplification by shuffling. */
-export {
-  type Frequencies,
-  frequencies,
-  type RandomisedResponse,
-  randomisedResponse
-} from "./local/RandomisedResponse.ts"
+/** Randomisers, and amplification by shuffling. */
+export { type RandomisedResponse, randomisedResponse } from "./local/RandomisedResponse.ts"
 export { fromMechanism, type Randomiser, reports } from "./local/Randomiser.ts"
 export { epsilonWhenShuffled, shuffled } from "./local/Shuffle.ts"

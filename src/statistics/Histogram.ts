@@ -1,6 +1,6 @@
 import type { Arguments } from "../grades/Written.ts"
-import { dual } from "../kernel/Dual.ts"
-import * as Mechanism from "../kernel/Mechanism.ts"
+import { dual } from "../effects/Dual.ts"
+import * as Mechanism from "../dsl/Mechanism.ts"
 import * as Query from "../kernel/Query.ts"
 import { decimalPoints } from "../numeric/DecimalGrid.ts"
 import { invalid, requireInteger } from "../numeric/InvalidParameter.ts"

@@ -6,8 +6,8 @@
 import * as Cost from "../budgets/Cost.ts"
 import type { Budget } from "../grades/Grade.ts"
 import type { Arguments } from "../grades/Written.ts"
-import { dual } from "../kernel/Dual.ts"
-import * as Mechanism from "../kernel/Mechanism.ts"
+import { dual } from "../effects/Dual.ts"
+import * as Mechanism from "../dsl/Mechanism.ts"
 import type { Neighbours } from "../kernel/Neighbours.ts"
 import * as Query from "../kernel/Query.ts"
 import {

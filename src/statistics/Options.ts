@@ -1,7 +1,7 @@
 /** What every statistic is told: a budget, a confidence, and for most of them public bounds. */
 import type { Budget } from "../grades/Grade.ts"
 import type { Arguments, IsWritten, Spent, Written } from "../grades/Written.ts"
-import * as Mechanism from "../kernel/Mechanism.ts"
+import * as Mechanism from "../dsl/Mechanism.ts"
 import type { Neighbours } from "../kernel/Neighbours.ts"
 import type * as Query from "../kernel/Query.ts"
 import { invalid, requireFinite } from "../numeric/InvalidParameter.ts"

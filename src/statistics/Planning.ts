@@ -1,4 +1,4 @@
-import * as Mechanism from "../kernel/Mechanism.ts"
+import * as Mechanism from "../dsl/Mechanism.ts"
 import { invalid, requirePositive } from "../numeric/InvalidParameter.ts"
 import * as Rational from "../numeric/Rational.ts"
 import { leastSatisfying } from "../numeric/Search.ts"

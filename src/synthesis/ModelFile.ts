@@ -6,7 +6,7 @@ import * as Effect from "effect/Effect"
 import * as Scope from "effect/Scope"
 import type { InputError } from "../io/InputError.ts"
 import * as Output from "../io/Output.ts"
-import { dual } from "../kernel/Dual.ts"
+import { dual } from "../effects/Dual.ts"
 import { fromLines, linesOf, type Saved, usualBytes } from "./ModelFormat.ts"
 import type { Synthetic } from "./Synthetic.ts"
 

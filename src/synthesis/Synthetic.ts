@@ -1,6 +1,6 @@
 /** What every method releases: a distribution over the domain. Reading it is post-processing, and costs nothing. */
 import type { OfBudget } from "../grades/Grade.ts"
-import type { Mechanism } from "../kernel/Mechanism.ts"
+import type { Mechanism } from "../dsl/Mechanism.ts"
 import type { Neighbours } from "../kernel/Neighbours.ts"
 import type { Rows } from "../kernel/Query.ts"
 import { requireInteger } from "../numeric/InvalidParameter.ts"

@@ -6,11 +6,11 @@
  */
 import { spendingPure } from "../../cost/Spending.ts"
 import type { Pure } from "../../grades/Grade.ts"
-import { invalid, requireInteger, requireProbability } from "../../numeric/InvalidParameter.ts"
+import { invalid, requireInteger } from "../../numeric/InvalidParameter.ts"
 import * as Rational from "../../numeric/Rational.ts"
 import { draw } from "../mechanism/Run.ts"
 import { guarded } from "../query/Callback.ts"
-import { byKey, keys, type Matching } from "../query/Keys.ts"
+import { keys, type Matching } from "../query/Keys.ts"
 import { makeRandomiser, type Randomiser } from "./Randomiser.ts"
 
 /** A randomiser that reports one of some public answers, or `Other` for none of them. */
@@ -77,41 +77,5 @@ export const randomisedResponse = <
     answers: own,
     reports: listed,
     truthfulness: Rational.toDouble(truthful, "down")
-  }
-}
-
-export interface Frequencies<Answer> {
-  /** Unbiased estimates of how many users have each answer. They can be negative. */
-  readonly counts: ReadonlyMap<Answer, number>
-  /** With the stated confidence, no estimate is further than this from the truth. */
-  readonly error: number
-}
-
-/** Estimates the answers' counts from the reports. This is post-processing, and free. */
-export const frequencies = <Answer, Other>(
-  self: RandomisedResponse<never, Answer, unknown, Other>,
-  reports: ReadonlyArray<NoInfer<Answer | Other>>,
-  options: { readonly confidence: number } = { confidence: 0.95 }
-): Frequencies<Answer> => {
-  const { answers, truthfulness } = self
-  const odds = Math.log((2 * answers.length) / (1 - requireProbability("confidence", options.confidence)))
-  const { positionOf } = keys(self.reports)
-  const seen = new Float64Array(self.reports.length)
-  for (const report of reports) {
-    const position = positionOf(report)
-    if (position === undefined) throw invalid("reports", "among the randomiser's answers", report)
-    seen[position]++
-  }
-  const byChance = (1 - truthfulness) / self.reports.length
-  // Each user gives an answer with one of two probabilities. Bernstein's inequality is the tighter at a large ε.
-  const variance =
-    reports.length * Math.max(...[byChance, byChance + truthfulness].map((chance) => chance * (1 - chance)))
-  const deviation = Math.min(
-    Math.sqrt((reports.length * odds) / 2),
-    odds / 3 + Math.sqrt(odds ** 2 / 9 + 2 * variance * odds)
-  )
-  return {
-    counts: byKey(answers, (position) => (seen[position] - reports.length * byChance) / truthfulness),
-    error: deviation / truthfulness
   }
 }

@@ -1,7 +1,7 @@
 /** Mechanisms that add whole steps of noise to a query's exact totals, and scale to real units last. */
 import * as GaussianCurve from "../../cost/GaussianCurve.ts"
-import { spending, spendingPure } from "../../cost/Spending.ts"
-import type { Approx, Budget, Gdp, OfBudget, Pure, Zcdp } from "../../grades/Grade.ts"
+import { spending } from "../../cost/Spending.ts"
+import type { Budget } from "../../grades/Grade.ts"
 import * as ExactCost from "../../cost/ExactCost.ts"
 import type { Arguments, Spent } from "../../grades/Written.ts"
 import { entriesPerStep, type Steps } from "../../effects/Steps.ts"
@@ -11,7 +11,7 @@ import { invalid, requireProbability } from "../../numeric/InvalidParameter.ts"
 import * as Rational from "../../numeric/Rational.ts"
 import type { Accurate } from "../../reports/Accuracy.ts"
 import * as ErrorBounds from "../../reports/ErrorBounds.ts"
-import { dual } from "../Dual.ts"
+import { dual } from "../../effects/Dual.ts"
 import type { Neighbours } from "../Neighbours.ts"
 import { type Aggregate, type Sensitivity, type Statistic, StatisticId } from "../query/Aggregate.ts"
 import type { Mechanism } from "./Plan.ts"
@@ -115,73 +115,6 @@ const additive = <Row, Out>(
     ErrorBounds.ofNoise(statistic, { noise, scale })
   )
 }
-
-/**
- * Adds Laplace noise, on the query's grid, to a query that is bounded in L1.
- *
- * @example
- * ```ts
- * import { Mechanism, Query } from "epsilonic"
- *
- * const count = Query.rows<number>().pipe(Query.count(), Mechanism.laplace({ epsilon: 0.1 }))
- * console.log(Mechanism.accuracy(count)) // => 30
- * ```
- */
-export const laplace = dual<
-  <Row, Out, N extends Neighbours, const E extends number>(
-    self: Aggregate<Row, Out, "L1", N>,
-    budget: {
-      readonly epsilon: E
-    }
-  ) => Mechanism<Row, Out, Pure<E>, N> & Accurate
->()(
-  <const E extends number>(budget: {
-    readonly epsilon: E
-  }): (<Row, Out, N extends Neighbours>(
-    query: Aggregate<Row, Out, "L1", N>
-  ) => Mechanism<Row, Out, Pure<E>, N> & Accurate) => {
-    const cost = spendingPure(budget)
-    return (query) => additive(query[StatisticId], cost, laplaceNoise(query[StatisticId].sensitivity, cost))
-  }
-)
-
-/** The cost of Gaussian noise at a budget in each currency. */
-interface Gaussian {
-  <const E extends number, const D extends number>(budget: {
-    readonly epsilon: E
-    readonly delta: D
-  }): Noisy<Approx<E, D>>
-  <const R extends number>(budget: { readonly rho: R }): Noisy<Zcdp<R>>
-  <const M extends number>(budget: { readonly mu: M }): Noisy<Gdp<M>>
-}
-
-type Noisy<C> = <Row, Out, N extends Neighbours>(
-  query: Aggregate<Row, Out, "L1" | "L2", N>
-) => Mechanism<Row, Out, C, N> & Accurate
-
-type GaussianBudget =
-  { readonly epsilon: number; readonly delta: number } | { readonly rho: number } | { readonly mu: number }
-
-/**
- * Adds the least Gaussian noise that meets the budget, at any ε, to a query that is bounded in L2.
- *
- * @example
- * ```ts
- * import { Mechanism, Query } from "epsilonic"
- *
- * const count = Query.rows<number>().pipe(Query.count(), Mechanism.gaussian({ epsilon: 1, delta: 1e-6 }))
- * console.log(Mechanism.accuracy(count)) // => 8
- * ```
- */
-export const gaussian = dual<
-  <Row, Out, N extends Neighbours, const B extends GaussianBudget>(
-    self: Aggregate<Row, Out, "L1" | "L2", N>,
-    budget: B
-  ) => Mechanism<Row, Out, OfBudget<B>, N> & Accurate
->()<Gaussian>((budget: Budget): Noisy<never> => {
-  const cost = spendingGaussian(budget)
-  return (query) => additive(query[StatisticId], cost, gaussianNoise(query[StatisticId].sensitivity, cost))
-})
 
 /** `laplace` for `{ epsilon }`, and `gaussian` for a budget with δ, ρ or μ: for an algorithm that takes any budget. */
 export const noise = dual<

@@ -5,7 +5,7 @@
 import * as Effect from "effect/Effect"
 import * as Event from "../../accounting/Event.ts"
 import type { Add, Free } from "../../grades/Grade.ts"
-import { dual } from "../Dual.ts"
+import { dual } from "../../effects/Dual.ts"
 import type { ReleaseError } from "../Errors.ts"
 import type { Neighbours } from "../Neighbours.ts"
 import type {
@@ -127,7 +127,7 @@ export const mapEffect = dual<
 )
 
 /** A mechanism and then `Next`, with the answer `Out`. The empty intersection makes editors show the result. */
-type Chained<Row, Out, C, N, E, R, Next> = Mechanism<
+export type Chained<Row, Out, C, N, E, R, Next> = Mechanism<
   Row & RowOf<Next>,
   Out,
   Add<C, CostOf<Next>>,
@@ -159,32 +159,6 @@ export const flatMap = dual<
       link<Row, A, E, R, RowOf<Next>, OutputOf<Next>, ErrorOf<Next>, ServicesOf<Next>>(
         self[PlanId],
         (value, session) => run(planOf(choose(value)), session),
-        true
-      )
-)
-
-/** The start of a chain of `bind`. */
-export const Do: Mechanism<unknown, Record<never, never>, Free, Neighbours> = succeed({})
-
-/** `flatMap` that keeps the earlier answers, and adds the new one under `name`. */
-export const bind = dual<
-  <Row, C, N, E, R, const Name extends string, A extends object, Next extends Any>(
-    self: Mechanism<Row, A, C, N, E, R>,
-    name: Exclude<Name, keyof A>,
-    choose: (answers: A) => Next
-  ) => Chained<Row, A & { readonly [K in Name]: OutputOf<Next> }, C, N, E, R, Next>
->()(
-  <const Name extends string, A extends object, Next extends Any>(
-    name: Exclude<Name, keyof A>,
-    choose: (answers: A) => Next
-  ) =>
-    <Row, C, N, E, R>(
-      self: Mechanism<Row, A, C, N, E, R>
-    ): Chained<Row, A & { readonly [K in Name]: OutputOf<Next> }, C, N, E, R, Next> =>
-      link<Row, A, E, R, RowOf<Next>, never, ErrorOf<Next>, ServicesOf<Next>>(
-        self[PlanId],
-        (answers, session) =>
-          Effect.map(run(planOf(choose(answers)), session), (value) => ({ ...answers, [name]: value }) as never),
         true
       )
 )

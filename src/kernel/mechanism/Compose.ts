@@ -7,64 +7,19 @@ import { type Event, signatureOf } from "../../accounting/Event.ts"
 import type { AccuracyOf } from "../../reports/Accuracy.ts"
 import { explain } from "../../reports/Explain.ts"
 import { coveredBy } from "../../accounting/Rounds.ts"
-import type { Add, Free, Times, Unknown } from "../../grades/Grade.ts"
-import type { IsPattern, OneOf } from "../../grades/Literal.ts"
-import type { Arguments, MayHideFields } from "../../grades/Written.ts"
+import type { Times } from "../../grades/Grade.ts"
 import { InvalidParameter, invalid, requireInteger } from "../../numeric/InvalidParameter.ts"
-import { dual } from "../Dual.ts"
+import { dual } from "../../effects/Dual.ts"
 import { drawsCoins } from "../query/Rows.ts"
 import { countsInAny } from "../query/Sink.ts"
-import type { Any, CostOf, Mechanism, OutputOf, Regraded } from "./Plan.ts"
+import type { Any, CostOf, Mechanism, Regraded } from "./Plan.ts"
 import { commonNeighbours, isMechanism, make, PlanId, planOf } from "./Plan.ts"
 import { withAccuracy } from "./Primitive.ts"
 import { runPaid } from "./Run.ts"
 import { sharedState, unchanged } from "./Unchanged.ts"
 
-type SumOfFields<T, Keys extends keyof T, Total = Free> = [Keys] extends [never]
-  ? Total
-  : OneOf<Keys> extends infer Key extends keyof T
-    ? SumOfFields<T, Exclude<Keys, Key>, Add<Total, CostOf<T[Key]>>>
-    : never
-
-type SumOfTuple<T, Total = Free> = T extends readonly []
-  ? Total
-  : T extends readonly [infer First, ...infer Rest]
-    ? SumOfTuple<Rest, Add<Total, CostOf<First>>>
-    : Unknown
-
-/** The keys that stand for any number of fields: string, number and templates. */
-type OpenKeys<Key> = Key extends PropertyKey ? (IsPattern<Key> extends true ? Key : never) : never
-
-type SumOf<T> =
-  T extends ReadonlyArray<unknown>
-    ? T extends readonly [infer First, infer Second, ...infer Rest]
-      ? SumOfTuple<Rest, Add<CostOf<First>, CostOf<Second>>>
-      : SumOfTuple<T>
-    : [OpenKeys<keyof T>] extends [never]
-      ? SumOfFields<T, keyof T>
-      : Unknown
-
-type Members<T> = T extends ReadonlyArray<infer M> ? M : Required<T>[keyof T]
-
-type Collection = ReadonlyArray<Any> | { readonly [key: string | number]: Any }
-type Combined<T, C> = Regraded<Members<T>, { -readonly [K in keyof T]: OutputOf<T[K]> }, C> & AccuracyOf<Members<T>>
-
-/**
- * Runs every mechanism of a record or tuple, in one pass over the data. The whole plan is charged first.
- * A record has a known cost only if it is written in the call with no spread: the type of any other may hide fields.
- *
- * @example
- * ```ts
- * import { Mechanism, Query } from "epsilonic"
- *
- * const count = Query.rows<number>().pipe(Query.count(), Mechanism.laplace({ epsilon: 0.1 }))
- * console.log(Mechanism.cost(Mechanism.all({ first: count, second: count }))) // => { _tag: 'Pure', epsilon: 0.2 }
- * ```
- */
-export function all<const T extends Collection, Call = unknown>(
-  ...args: Arguments<[mechanisms: T], Call>
-): Combined<T, MayHideFields<T, Call> extends true ? Unknown : SumOf<T>>
-export function all(mechanisms: unknown): Any {
+/** Runs every mechanism of a record or list, in one pass. `dsl` gives it the type of their sum. */
+export const all = (mechanisms: unknown): Any => {
   if (typeof mechanisms !== "object" || mechanisms === null || isMechanism(mechanisms)) {
     throw invalid("mechanisms", "a record or a list of mechanisms", `of type ${typeof mechanisms}`)
   }

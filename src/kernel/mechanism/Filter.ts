@@ -2,16 +2,15 @@
 import * as Effect from "effect/Effect"
 import { costIn } from "../../accounting/BasicComposition.ts"
 import * as Event from "../../accounting/Event.ts"
-import type { Overspend } from "../../grades/Fit.ts"
 import type { Budget, Cost } from "../../grades/Grade.ts"
 import * as ExactCost from "../../cost/ExactCost.ts"
 import type { Arguments, Spent } from "../../grades/Written.ts"
 import type { AccuracyOf } from "../../reports/Accuracy.ts"
-import { dual } from "../Dual.ts"
+import { dual } from "../../effects/Dual.ts"
 import { type ReleaseError, ReleaseRefused } from "../Errors.ts"
 import type { Neighbours } from "../Neighbours.ts"
 import { PrivacyFilter, priceOf } from "../source/PrivacyFilter.ts"
-import type { Any, CostOf, Mechanism, OutputOf, Plan, Regraded, Session } from "./Plan.ts"
+import type { Mechanism, Plan, Session } from "./Plan.ts"
 import { make, PlanId, planOf } from "./Plan.ts"
 import { withAccuracy } from "./Primitive.ts"
 import { asPostProcessing, refuseNested, run } from "./Run.ts"
@@ -25,16 +24,6 @@ export const underFilter = <Row>(session: Session<Row>, filter: PrivacyFilter): 
       Effect.flatMap(() => session.disclose(event))
     )
 })
-
-/** The limit of a cap on each plan. It gives up as much of its margin as the known part of the plan needs. */
-const limitOf = (budget: Budget): ((event: Event.Event) => ExactCost.ExactCost) => {
-  const least = ExactCost.ofCap(budget)
-  const most = ExactCost.ofBudget(budget)
-  return (event) => {
-    const known = costIn(event, most.currency)
-    return known && ExactCost.fits(known, most) ? ExactCost.max(known, least) : least
-  }
-}
 
 const capped = <Row, A, E, R>(plan: Plan<Row, A, E, R>, limit: ExactCost.ExactCost): Plan<Row, A, E, R> => ({
   event: { _tag: "Cap", cost: limit, event: plan.event },
@@ -64,44 +53,15 @@ export const cap = dual<
     self: Mechanism<Row, A, unknown, N, E, R> & Self,
     ...args: Arguments<[budget: B], Call>
   ) => Mechanism<Row, A, Spent<B, Call>, N, E, R> & AccuracyOf<Self>
->()(
-  <const B extends Budget, Call = unknown>(...[budget]: Arguments<[budget: B], Call>): Capping<Spent<B, Call>> =>
-    (self) =>
-      withAccuracy(make(capped(self[PlanId], limitOf(budget)(self[PlanId].event))), [self])
-)
-
-/** `Arguments` that become a plain list once inferred, so that a refusal is one line. */
-type Fitting<List extends [budget: Budget], Refusal, Call> = ([Refusal] extends [never] ? List : [budget: Refusal]) &
-  ([Call] extends [unknown] ? unknown : Arguments<List, Call>)
-
-/**
- * Checks at compile time that a mechanism fits a budget, and caps it there at run time. The result costs the whole
- * budget. The type error is the type of the parameter, which puts both numbers on one line.
- *
- * @example
- * ```ts
- * import { Mechanism, Query } from "epsilonic"
- *
- * const count = Query.rows<number>().pipe(Query.count(), Mechanism.laplace({ epsilon: 0.1 }))
- * count.pipe(Mechanism.within({ epsilon: 0.1 }))
- * // @ts-expect-error needs ε = 0.1, has ε = 0.05
- * count.pipe(Mechanism.within({ epsilon: 0.05 }))
- * ```
- */
-export const within = dual<
-  // The compiler first checks a call without a `self` that is itself an operator's call. `M` is then `never`, which must pass.
-  <const List extends [budget: Budget], M extends Any = never, Call = unknown>(
-    self: M,
-    ...args: Fitting<List, [M] extends [never] ? never : Overspend<M, CostOf<M>, List[0]>, Call>
-  ) => Regraded<M, OutputOf<M>, Spent<List[0], Call>> & AccuracyOf<M>
->()(
-  <const List extends [budget: Budget], M extends Any, Call = unknown>(
-    ...[budget]: Fitting<List, Overspend<M, CostOf<M>, List[0]>, Call>
-  ): ((self: M) => Regraded<M, OutputOf<M>, Spent<List[0], Call>> & AccuracyOf<M>) => {
-    const limitOn = limitOf(budget as Budget)
-    return (self) => withAccuracy(make(capped(planOf(self), limitOn(planOf(self).event))), [self])
+>()(<const B extends Budget, Call = unknown>(...[budget]: Arguments<[budget: B], Call>): Capping<Spent<B, Call>> => {
+  const [least, most] = [ExactCost.ofCap(budget), ExactCost.ofBudget(budget)]
+  return (self) => {
+    // A cap gives up as much of its margin as the known part of the plan needs.
+    const known = costIn(planOf(self).event, most.currency)
+    const limit = known && ExactCost.fits(known, most) ? ExactCost.max(known, least) : least
+    return withAccuracy(make(capped(self[PlanId], limit)), [self])
   }
-)
+})
 
 /** Releases a mechanism from inside a filter. Each run of the effect is charged anew. */
 export interface Spend<Row, N = "addRemove"> {

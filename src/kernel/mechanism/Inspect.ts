@@ -1,7 +1,6 @@
 /** What can be known of a mechanism without running it. */
 import { exactCostOf } from "../../accounting/BasicComposition.ts"
 import { type Event, isBounded } from "../../accounting/Event.ts"
-import * as Explain from "../../reports/Explain.ts"
 import type { Cost } from "../../grades/Grade.ts"
 import * as ExactCost from "../../cost/ExactCost.ts"
 import type { Neighbours } from "../Neighbours.ts"
@@ -9,19 +8,6 @@ import { type Any, planOf } from "./Plan.ts"
 
 /** The tree that ledgers and accountants read. */
 export const event = (self: Any): Event => planOf(self).event
-
-/**
- * The plan as a tree of text, with each step's noise and cost.
- *
- * @example
- * ```ts
- * import { Mechanism, Query } from "epsilonic"
- *
- * const count = Query.rows<number>().pipe(Query.count(), Mechanism.laplace({ epsilon: 0.1 }))
- * console.log(Mechanism.explain(Mechanism.all([count, count])))
- * ```
- */
-export const explain = (self: Any): string => Explain.explain(event(self))
 
 /** The whole cost, or undefined if it is not known in advance: an uncapped `flatMap`, or ρ mixed with δ. */
 export const cost = (self: Any): Cost | undefined => {

@@ -7,7 +7,7 @@
  */
 import * as Effect from "effect/Effect"
 import type { Integers } from "../../noise/Integers.ts"
-import { dual } from "../Dual.ts"
+import { dual } from "../../effects/Dual.ts"
 import type { Neighbours } from "../Neighbours.ts"
 import { type Aggregate, type Fold, type Metric, StatisticId } from "../query/Aggregate.ts"
 import type { Pass, Sink } from "../query/Sink.ts"

@@ -5,7 +5,7 @@
 import type { Integers } from "../../noise/Integers.ts"
 import { requireInteger, requirePositive } from "../../numeric/InvalidParameter.ts"
 import { enlarged, offGrid } from "../../reports/Rounding.ts"
-import { dual } from "../Dual.ts"
+import { dual } from "../../effects/Dual.ts"
 import type { Neighbours } from "../Neighbours.ts"
 import { type Aggregate, type Metric, maxSize, shownOf } from "./Aggregate.ts"
 import { above, asNumber, asVector, derive, exactLimit, inSteps } from "./Derivation.ts"

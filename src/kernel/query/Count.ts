@@ -4,7 +4,7 @@
  */
 import { requireInteger } from "../../numeric/InvalidParameter.ts"
 import { LargeMap } from "../../numeric/LargeMap.ts"
-import { dual } from "../Dual.ts"
+import { dual } from "../../effects/Dual.ts"
 import type { Neighbours } from "../Neighbours.ts"
 import * as Aggregate from "./Aggregate.ts"
 import { guarded, indexFrom, type Missing, missing, type Numeric } from "./Callback.ts"

@@ -10,7 +10,7 @@ import {
   requireReason
 } from "../../numeric/InvalidParameter.ts"
 import { enlarged } from "../../reports/Rounding.ts"
-import { dual } from "../Dual.ts"
+import { dual } from "../../effects/Dual.ts"
 import type { Neighbours } from "../Neighbours.ts"
 import { type Aggregate, type Metric, type Statistic, shownOf } from "./Aggregate.ts"
 import { asNumber, derive } from "./Derivation.ts"

@@ -1,6 +1,6 @@
 /** Counts over tables of codes, where a value is one whole number for each column, from 0 up to the column's size. */
 import { invalid, requireInteger } from "../../numeric/InvalidParameter.ts"
-import { dual } from "../Dual.ts"
+import { dual } from "../../effects/Dual.ts"
 import type { Neighbours } from "../Neighbours.ts"
 import { type Aggregate, make, maxSize, type Sensitivity, StatisticId } from "./Aggregate.ts"
 import { guarded, indexFrom, misshapen, type Numeric, reading } from "./Callback.ts"

@@ -6,7 +6,7 @@
  */
 import type { Integers } from "../../noise/Integers.ts"
 import { requireInteger, requirePositive } from "../../numeric/InvalidParameter.ts"
-import { dual } from "../Dual.ts"
+import { dual } from "../../effects/Dual.ts"
 import type { Neighbours } from "../Neighbours.ts"
 import * as Aggregate from "./Aggregate.ts"
 import { gridFor } from "./Bounds.ts"

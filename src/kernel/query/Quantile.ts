@@ -5,7 +5,7 @@
  * exchanged moves each by at most 1. A maximum moves no more than its terms.
  */
 import { invalid, requireInteger } from "../../numeric/InvalidParameter.ts"
-import { dual } from "../Dual.ts"
+import { dual } from "../../effects/Dual.ts"
 import type { Neighbours } from "../Neighbours.ts"
 import * as Aggregate from "./Aggregate.ts"
 import type { Numeric } from "./Callback.ts"

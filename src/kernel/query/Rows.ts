@@ -1,7 +1,7 @@
 /** Row-by-row transformations. Each keeps track of how many values one neighbour can add to the stream. */
 import * as Pipeable from "effect/Pipeable"
 import { invalid, requireInteger, requireOneOf } from "../../numeric/InvalidParameter.ts"
-import { dual } from "../Dual.ts"
+import { dual } from "../../effects/Dual.ts"
 import type { Neighbours } from "../Neighbours.ts"
 import { guarded, isTrue, reading } from "./Callback.ts"
 import { type CapOptions, capsOf, maxStability } from "./Caps.ts"

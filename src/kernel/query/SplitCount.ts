@@ -3,7 +3,7 @@
  * make one unit together, so they are a vector of L1 norm 1, and the bounds of `vectorSum` hold.
  */
 import { numberFrom } from "../../numeric/NumberFrom.ts"
-import { dual } from "../Dual.ts"
+import { dual } from "../../effects/Dual.ts"
 import type { Neighbours } from "../Neighbours.ts"
 import type { Aggregate } from "./Aggregate.ts"
 import { guarded, type Numeric } from "./Callback.ts"

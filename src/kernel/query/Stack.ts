@@ -5,7 +5,7 @@
 import type { Integers } from "../../noise/Integers.ts"
 import { invalid, requireInteger } from "../../numeric/InvalidParameter.ts"
 import { worstOf } from "../../reports/Rounding.ts"
-import { dual } from "../Dual.ts"
+import { dual } from "../../effects/Dual.ts"
 import type { Neighbours } from "../Neighbours.ts"
 import * as Aggregate from "./Aggregate.ts"
 import { above, asVector, derivationOf, derive, type Origin } from "./Derivation.ts"

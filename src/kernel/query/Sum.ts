@@ -3,7 +3,7 @@
  * sum is exact. A neighbour adds terms within the bounds of `spreadOf`, or under replacement exchanges them.
  */
 import { requireInteger } from "../../numeric/InvalidParameter.ts"
-import { dual } from "../Dual.ts"
+import { dual } from "../../effects/Dual.ts"
 import type { Neighbours } from "../Neighbours.ts"
 import * as Aggregate from "./Aggregate.ts"
 import { type Bounds, quantiser, termSensitivity } from "./Bounds.ts"

@@ -4,7 +4,7 @@
  */
 import type { Clipping, Norm } from "../../maths/Clip.ts"
 import { requireInteger, requireOneOf, requirePositive } from "../../numeric/InvalidParameter.ts"
-import { dual } from "../Dual.ts"
+import { dual } from "../../effects/Dual.ts"
 import type { Neighbours } from "../Neighbours.ts"
 import * as Aggregate from "./Aggregate.ts"
 import { gridFor } from "./Bounds.ts"

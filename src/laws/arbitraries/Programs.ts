@@ -2,7 +2,7 @@
 import * as Effect from "effect/Effect"
 import * as fc from "fast-check"
 import * as Cost from "../../budgets/Cost.ts"
-import * as Mechanism from "../../kernel/Mechanism.ts"
+import * as Mechanism from "../../dsl/Mechanism.ts"
 import type { Neighbours } from "../../kernel/Neighbours.ts"
 import { isInvalidParameter } from "../../numeric/InvalidParameter.ts"
 import { show } from "../Show.ts"

@@ -3,7 +3,7 @@ import { exactCostOf } from "../../accounting/BasicComposition.ts"
 import { childrenOf, type Event, isBounded } from "../../accounting/Event.ts"
 import type { Budget } from "../../grades/Grade.ts"
 import * as ExactCost from "../../cost/ExactCost.ts"
-import * as Accountant from "../../kernel/Accountant.ts"
+import * as Accountant from "../../dsl/Accountant.ts"
 import type { Draw } from "./Trace.ts"
 
 /** A draw, and the distance between its totals on the two inputs in units of its noise: ε, or μ for a Gaussian. */

@@ -1,6 +1,6 @@
 /** The laws that every mechanism should have, each beside a twin that shows it can fail. */
 import { childrenOf, type Event } from "../../accounting/Event.ts"
-import * as Mechanism from "../../kernel/Mechanism.ts"
+import * as Mechanism from "../../dsl/Mechanism.ts"
 import type { Entropy } from "../../noise/Entropy.ts"
 import { privacy } from "../audit/Audit.ts"
 import { refuted } from "../check/Property.ts"

@@ -2,7 +2,7 @@
 import type { Budget } from "../../grades/Grade.ts"
 import * as ExactCost from "../../cost/ExactCost.ts"
 import { reasonOf } from "../../io/InputError.ts"
-import * as Mechanism from "../../kernel/Mechanism.ts"
+import * as Mechanism from "../../dsl/Mechanism.ts"
 import type { PersonKey } from "../../kernel/Neighbours.ts"
 import type { Entropy } from "../../noise/Entropy.ts"
 import { InvalidParameter } from "../../numeric/InvalidParameter.ts"

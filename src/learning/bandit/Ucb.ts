@@ -1,6 +1,6 @@
 import type { Pure } from "../../grades/Grade.ts"
-import * as Local from "../../kernel/Local.ts"
-import * as Mechanism from "../../kernel/Mechanism.ts"
+import * as Local from "../../dsl/Local.ts"
+import * as Mechanism from "../../dsl/Mechanism.ts"
 import * as Query from "../../kernel/Query.ts"
 import type { Learner } from "../protocol/Agent.ts"
 import * as Policy from "../Policy.ts"

@@ -5,7 +5,7 @@
  */
 import * as Cost from "../../budgets/Cost.ts"
 import type * as Billboard from "../../kernel/Billboard.ts"
-import * as Mechanism from "../../kernel/Mechanism.ts"
+import * as Mechanism from "../../dsl/Mechanism.ts"
 import { addScaled, Cholesky } from "../../maths/Matrix.ts"
 import * as Curator from "../Curator.ts"
 import type { Episode, Linear } from "../Problem.ts"

@@ -6,7 +6,7 @@
 import * as Effect from "effect/Effect"
 import type { Budget, Unknown } from "../../grades/Grade.ts"
 import { type Arguments, type Given, given } from "../../grades/Written.ts"
-import * as Mechanism from "../../kernel/Mechanism.ts"
+import * as Mechanism from "../../dsl/Mechanism.ts"
 import type { Neighbours } from "../../kernel/Neighbours.ts"
 import * as Query from "../../kernel/Query.ts"
 import { invalid, requireInteger } from "../../numeric/InvalidParameter.ts"
