@@ -145,7 +145,8 @@ const overBound =
     return Math.max(...curve.map(({ round, regret }) => regret / (share * boundAt(round))))
   }
 
-const ratioAtMost = (atMost, sample) => Check.highProbability({ atMost, trivial: Infinity, failure, runs: 8, sample })
+const ratioAtMost = (atMost, sample, runs = 8) =>
+  Check.highProbability({ atMost, trivial: Infinity, failure, runs, sample })
 
 const keepsBound = (row, learnerOf, attack: any = hidingBest) => ratioAtMost(1, overBound(row, learnerOf, attack))
 
@@ -160,9 +161,9 @@ const withTwin = (name, statement, check, fault, twin) =>
   ])
 
 /** Hides the best arm only when the likeliest copy would play it. */
-const aimedAt = ({ optimal }, budget) => {
+const aimedAt = ({ optimal, problem }, budget) => {
   const best = optimal.act(0, 0)
-  const hidden = { mean: (_state, action, clean) => (action === best ? 0 : clean) }
+  const hidden = { mean: (_state, action, clean) => (action === best ? problem.rewards.min : clean) }
   const corrupt = ({ forecast }) => {
     const likeliest = { probability: 0, arm: -1 }
     forecast((policy, probability) => {
@@ -175,14 +176,33 @@ const aimedAt = ({ optimal }, budget) => {
   return { name: "aimed", timing: "beforeAction", budget: { sum: budget }, start: () => ({ corrupt }) }
 }
 
-const nearTold = (learner, least = 500) =>
-  ratioAtMost(2.5, (run) => {
-    const environment = draw(gappedBandits({ minGap: 0.2, maxArms: 4 }), run)
-    const corruption = least * (1 + run.random.uniform())
-    const adversary = run.random.below(2) ? aimedAt(environment, corruption) : hidingFromBoldest(corruption)
-    const regretOf = (player) => play({ environment, learner: player, adversary, rounds: 120_000 }, run).regret
-    return regretOf(learner) / regretOf(told(Base.ucb(), { corruption }))
+/** The best arm has close neighbours, so the design on the last few arms need not sample it. */
+const crowdedCircles = fc
+  .tuple(fc.integer({ min: 6, max: 10 }), fc.nat(9), fc.integer({ min: 70, max: 95 }))
+  .map(([count, best, length]) => {
+    const at = (arm) => [Math.cos((2 * Math.PI * arm) / count), Math.sin((2 * Math.PI * arm) / count)]
+    return Environment.linearBandit({
+      arms: Array.from({ length: count }, (_, arm) => at(arm)),
+      weights: at(best).map((x) => (x * length) / 100),
+      rewards: { min: -1, max: 1 }
+    })
   })
+
+const onCircles = { make: Base.phasedElimination, environments: crowdedCircles, rounds: 150_000, ruin: 600, runs: 40 }
+const onBandits = { make: Base.ucb, environments: gappedBandits({ minGap: 0.2, maxArms: 4 }) }
+
+const nearTold = (learner, least = 500, { make, environments, runs }: any = onBandits) =>
+  ratioAtMost(
+    2.5,
+    (run) => {
+      const environment = draw(environments, run)
+      const corruption = least * (1 + run.random.uniform())
+      const adversary = run.random.below(2) ? aimedAt(environment, corruption) : hidingFromBoldest(corruption)
+      const regretOf = (player) => play({ environment, learner: player, adversary, rounds: 120_000 }, run).regret
+      return regretOf(learner) / regretOf(told(make(), { corruption }))
+    },
+    runs
+  )
 
 /** Two runs in three are attacked, which costs COBE enough to pay for trials, and may make a wrong candidate. */
 const nearCobe = (learner) =>
@@ -309,6 +329,20 @@ register("corruption", [
     nearTold(cobe(Base.ucb())),
     "no test",
     nearTold(cobe(Base.ucb(), { test: false }))
+  ),
+  withTwin(
+    "aimed attack on a linear bandit",
+    "so it is over phased elimination",
+    nearTold(cobe(Base.phasedElimination()), 500, onCircles),
+    "no test",
+    nearTold(cobe(Base.phasedElimination(), { test: false }), 500, onCircles)
+  ),
+  withTwin(
+    "close arms",
+    "told θ ≥ C, phased elimination keeps its stated bound",
+    keepsBound(onCircles, told),
+    "θ = 0",
+    keepsBound(onCircles, (base) => told(base, { corruption: 0 }))
   ),
   withTwin(
     "small aimed attack",

@@ -1,12 +1,13 @@
 /** Robust phased elimination for linear bandits (Wei, Dann and Zimmert, Algorithm 5, after Bogunovic and others). */
-import { addScaled, dot } from "../../maths/Matrix.ts"
+import { addScaled, type Cholesky, dot } from "../../maths/Matrix.ts"
 import * as Policy from "../Policy.ts"
 import type { LinearBandit } from "../Problem.ts"
 import { type BaseSetting, type BaseSetup, type GapBase, noiseOf, type RegretBound } from "../protocol/Base.ts"
 import { overArms } from "../bandit/RobustUcb.ts"
 import { withoutOptions } from "../protocol/Options.ts"
-import { type FeatureMap, featureMap } from "./FeatureMap.ts"
-import { gramOf, optimalDesign } from "./OptimalDesign.ts"
+import { argmax } from "../protocol/Greedy.ts"
+import { featureMap } from "./FeatureMap.ts"
+import { type Design, gramOf, optimalDesign } from "./OptimalDesign.ts"
 
 /** m₀. */
 const baseLength = ({ problem: { dimension } }: BaseSetting<LinearBandit>): number =>
@@ -21,80 +22,104 @@ const bound = (setting: BaseSetting<LinearBandit>): RegretBound => {
   return { beta1: (166 * d) ** 2 * logTerm, beta2, beta3: 2 * baseLength(setting) }
 }
 
-/**
- * How far an arm may trail and stay. With v the largest aᵀG⁻¹a of the phase, noise moves a difference of two estimates
- * by about σ√(2vΛ), and a unit of corruption by at most 2v. The paper's margin takes the worst case of both.
- */
-const marginOf = (setup: BaseSetup<LinearBandit>, length: number, variance: number): number => {
-  const { preset, logTerm, theta, problem } = setup
-  const d = problem.dimension
-  return preset === "theory"
-    ? 4 * d * Math.sqrt(logTerm / length) + (4 * Math.sqrt(2 * d) * baseLength(setup) * theta) / length
-    : noiseOf(setup) * Math.sqrt(2 * variance * logTerm) + theta * variance
-}
-
-interface Phase {
+/** The plays of some arms, and what they earned in units. `design` has those arms in a basis of their span. */
+interface Samples {
+  readonly design: Design
   readonly plays: Float64Array
   readonly sums: Float64Array
-  readonly survivors: () => ReadonlyArray<number>
 }
 
-const phaseOf = (
-  setup: BaseSetup<LinearBandit>,
-  { at }: FeatureMap,
-  active: ReadonlyArray<number>,
-  length: number
-): Phase => {
-  const design = optimalDesign(active.map((arm) => at(0, arm)))
-  const { vectors, rank, weights } = design
-  const plays = weights.map((weight) => weight && Math.ceil(length * Math.max(weight, 1 / baseLength(setup))))
-  if (rank === 0) plays[0] = Infinity
-  const sums = new Float64Array(active.length)
-  const survivors = (): ReadonlyArray<number> => {
-    const gram = gramOf(design, plays)
-    const moment = new Float64Array(rank)
-    vectors.forEach((vector, slot) => addScaled(moment, vector, sums[slot]))
-    const fitted = gram.solve(moment)
-    const estimates = vectors.map((vector) => dot(vector, fitted))
-    const variance = vectors.reduce((most, vector) => Math.max(most, gram.inverseForm(vector)), 0)
-    const floor = estimates.reduce((a, b) => Math.max(a, b)) - marginOf(setup, length, variance)
+const fitted = ({ design, plays, sums }: Samples): { gram: Cholesky; estimates: ReadonlyArray<number> } => {
+  const gram = gramOf(design, plays)
+  const moment = new Float64Array(design.rank)
+  design.vectors.forEach((vector, slot) => addScaled(moment, vector, sums[slot]))
+  const weights = gram.solve(moment)
+  return { gram, estimates: design.vectors.map((vector) => dot(vector, weights)) }
+}
+
+/** Gives the arms that stay, of those that were `active` in a phase of nominal `length`. */
+type Elimination = (active: ReadonlyArray<number>, phase: Samples, length: number) => ReadonlyArray<number>
+
+/** The paper's rule: one phase's samples, and one margin for the worst case of noise and corruption. */
+const byPhase =
+  (setup: BaseSetup<LinearBandit>): Elimination =>
+  (active, phase, length) => {
+    const { logTerm, theta, problem } = setup
+    const d = problem.dimension
+    const margin = 4 * d * Math.sqrt(logTerm / length) + (4 * Math.sqrt(2 * d) * baseLength(setup) * theta) / length
+    const { estimates } = fitted(phase)
+    const floor = estimates[argmax(estimates)] - margin
     return active.filter((_, slot) => !(estimates[slot] < floor))
   }
-  return { plays, sums, survivors }
+
+/**
+ * All the samples so far, and a margin for each arm. If it differs from the leader by x, noise moves the lead by about
+ * σ√(Λ xᵀG⁻¹x), and a unit of corruption by at most the largest |xᵀG⁻¹a| of an arm a that was played.
+ */
+const pooled = (setup: BaseSetup<LinearBandit>, design: Design): Elimination => {
+  const { vectors } = design
+  const all = { design, plays: new Float64Array(vectors.length), sums: new Float64Array(vectors.length) }
+  const deviation = noiseOf(setup) * Math.sqrt(setup.logTerm)
+  return (active, { plays, sums }) => {
+    active.forEach((arm, slot) => {
+      all.plays[arm] += plays[slot]
+      all.sums[arm] += sums[slot]
+    })
+    const { gram, estimates } = fitted(all)
+    const leader = active[argmax(active.map((arm) => estimates[arm]))]
+    const pulls = vectors.filter((_, arm) => all.plays[arm] > 0).map((vector) => gram.solve(vector))
+    return active.filter((arm) => {
+      const difference = vectors[leader].slice()
+      addScaled(difference, vectors[arm], -1)
+      const excess = estimates[leader] - estimates[arm] - deviation * Math.sqrt(gram.inverseForm(difference))
+      return !(excess > 0) || pulls.some((pull) => setup.theta * Math.abs(dot(difference, pull)) >= excess)
+    })
+  }
 }
 
 /**
- * Samples a near-optimal design on the active arms, fits that phase's data alone, and doubles.
+ * Samples a near-optimal design on the active arms, drops those that trail, and doubles.
  *
- * The design bounds the squared norm, as in Wei, Dann and Zimmert's proofs and not their pseudocode.
+ * The design bounds the squared norm, as in Wei, Dann and Zimmert's proofs and not their pseudocode. Under "theory" each
+ * phase is fitted alone. The "practical" preset keeps the earlier phases, and gives each arm a margin of its own.
  */
 export const phasedElimination = withoutOptions(
   (): GapBase<LinearBandit, "afterAction"> =>
     overArms({ name: "robust phased elimination", bound }, (setup, arms) => {
-      const features = featureMap(setup.problem)
-      let active = arms
+      const { at } = featureMap(setup.problem)
+      let active: ReadonlyArray<number> = [...arms.keys()]
       let length = baseLength(setup) / 2
-      let phase = phaseOf(setup, features, active, length)
+      const nextPhase = (): Samples => {
+        const design = optimalDesign(active.map((slot) => at(0, arms[slot])))
+        const plays = design.weights.map(
+          (weight) => weight && Math.ceil(length * Math.max(weight, 1 / baseLength(setup)))
+        )
+        if (design.rank === 0) plays[0] = Infinity
+        return { design, plays, sums: new Float64Array(active.length) }
+      }
+      let phase = nextPhase()
+      const survivors = setup.preset === "theory" ? byPhase(setup) : pooled(setup, phase.design)
       let slot = -1
       let left = 0
+      let policy = Policy.arm(0)
       const advance = (): void => {
         while (left === 0) {
           if (++slot === active.length) {
-            active = phase.survivors()
+            active = survivors(active, phase, length)
             length *= 2
-            phase = phaseOf(setup, features, active, length)
+            phase = nextPhase()
             slot = 0
           }
           left = phase.plays[slot]
         }
+        policy = Policy.arm(arms[active[slot]])
       }
       advance()
       return {
-        policy: () => Policy.arm(active[slot]),
+        policy: () => policy,
         observe: (episode) => {
           phase.sums[slot] += episode.total / setup.unit
-          left--
-          advance()
+          if (--left === 0) advance()
         }
       }
     })
