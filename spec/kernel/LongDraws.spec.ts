@@ -74,3 +74,23 @@ it.each([0, 1, 2, 7, 1000, 2 ** 17 + 3])("orders %i scores as a stable sort does
   const sorted = Uint32Array.from(scores.keys()).sort((a, b) => scores[b] - scores[a])
   expect(atOnce(sortedPositions(length, (a, b) => scores[a] < scores[b])).join()).toBe(sorted.join())
 })
+
+it("lets other fibers run while it files the counts of many keys", async () => {
+  const keys = [...Array(2 ** 15).keys()]
+  const byKey = Mechanism.laplace(
+    Query.countBy(rows, (x) => x, keys),
+    { epsilon: 50 }
+  )
+  let now = 0
+  vi.spyOn(performance, "now").mockImplementation(() => (now += 100))
+  const [turns, counts] = await run(
+    Effect.gen(function* () {
+      const release = yield* Effect.forkChild(Source.release(yield* Source.fromRows([7], { epsilon: 50 }), byKey))
+      let count = 0
+      for (; !release.pollUnsafe(); count++) yield* Effect.yieldNow
+      return [count, yield* Fiber.join(release)] as const
+    })
+  )
+  expect(turns).toBeGreaterThan(6)
+  expect([...counts]).toEqual(keys.map((key) => [key, Number(key === 7)]))
+})

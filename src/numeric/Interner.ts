@@ -2,14 +2,16 @@
 import { grown } from "./Grown.ts"
 
 /** Unknown to whoever wrote the data, so that no input can be made of collisions. It changes no result. */
-const seed = globalThis.crypto.getRandomValues(new Int32Array(1))[0]
+export const seed = globalThis.crypto.getRandomValues(new Int32Array(1))[0]
+
+export const mixed = (hash: number, unit: number): number => {
+  const product = Math.imul(hash ^ unit, 0x9e3779b1)
+  return product ^ (product >>> 15)
+}
 
 const hashOf = (bytes: Uint8Array, start: number, end: number): number => {
   let hash = seed
-  for (let at = start; at < end; at++) {
-    hash = Math.imul(hash ^ bytes[at], 0x9e3779b1)
-    hash ^= hash >>> 15
-  }
+  for (let at = start; at < end; at++) hash = mixed(hash, bytes[at])
   return hash
 }
 

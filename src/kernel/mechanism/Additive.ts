@@ -95,7 +95,7 @@ const additive = <Row, Out>(
   cost: ExactCost.ExactCost,
   { label, noise, scale, perturb }: Calibrated
 ): Mechanism<Row, Out, never, unknown> & Accurate => {
-  const { size, grid, shape } = statistic
+  const { size, grid, shape, shapeInSteps } = statistic
   const noisy = (totals: Integers, sampler: Sampler): Float64Array => {
     const values = perturb(totals, sampler)
     if (grid !== 1) for (let index = 0; index < values.length; index++) values[index] *= grid
@@ -106,12 +106,12 @@ const additive = <Row, Out>(
     for (let start = 0; start < size; start += entriesPerStep) {
       yield values.set(noisy(totals.slice(start, start + entriesPerStep), sampler), start)
     }
-    return shape(values)
+    return shapeInSteps ? yield* shapeInSteps(values) : shape(values)
   }
   return primitive<Row, Out>(
     statistic,
     { label, noise, cost },
-    size > 8 * entriesPerStep ? { steps } : (totals, sampler) => shape(noisy(totals, sampler)),
+    size > 8 * entriesPerStep || shapeInSteps ? { steps } : (totals, sampler) => shape(noisy(totals, sampler)),
     ErrorBounds.ofNoise(statistic, { noise, scale })
   )
 }

@@ -67,7 +67,8 @@ export const primitive = <Row, A>(
     const { sink, totals } = statistic.open()
     if (typeof sample === "function") return { sink, sample: (sampler) => sample(totals(), sampler) }
     const steps = (sampler: Sampler): Steps<A> => sample.steps(totals(), sampler)
-    const isLong = statistic.size > entriesPerStep || (sample.selections ?? 0) > selectionsPerStep
+    const isLong =
+      statistic.size > entriesPerStep || statistic.shapeInSteps || (sample.selections ?? 0) > selectionsPerStep
     return isLong ? { sink, steps } : { sink, sample: (sampler) => atOnce(steps(sampler)) }
   })
   return { ...mechanism, [AccuracyId]: error }

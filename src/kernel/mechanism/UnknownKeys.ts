@@ -13,7 +13,7 @@ import * as ErrorBounds from "../../reports/ErrorBounds.ts"
 import { dual } from "../../effects/Dual.ts"
 import type { Neighbours } from "../Neighbours.ts"
 import { guarded } from "../query/Callback.ts"
-import { byKey, type Identity, identityOf, inOrder, type JsonKey, keyFrom, textOf } from "../query/Keys.ts"
+import { byKey, type Identity, identityOf, inKeyOrder, type JsonKey, keyFrom, textOf } from "../query/Keys.ts"
 import { connect, type Pipeline, spreadOf } from "../query/Pipeline.ts"
 import { PipelineId, type Rows } from "../query/Rows.ts"
 import { type Calibrated, laplaceNoise } from "./Additive.ts"
@@ -73,13 +73,14 @@ const selecting = <Row, A, K>(
         for (const entry of counts) if (batch.push(entry) === keysPerStep) yield drawBatch()
         drawBatch()
         for (const name of decoys?.(sampler) ?? []) kept.set(name, 0)
-        const names = Array.from(kept, ([name]) => name)
-          .filter((name) => keyFrom(name) !== undefined)
-          .sort(inOrder)
-        return byKey(
-          names.map((name) => keyFrom(name) as K),
-          (position) => kept.get(names[position]) ?? 0
-        )
+        const [keys, noisyCounts]: [Array<K>, Array<number>] = [[], []]
+        for (const [name, count] of yield* inKeyOrder(kept)) {
+          const rebuilt = keyFrom(name)
+          if (rebuilt === undefined) continue
+          keys.push(rebuilt as K)
+          if (noisyCounts.push(count) % keysPerStep === 0) yield
+        }
+        return yield* byKey(keys, (position) => noisyCounts[position])
       }
       return { sink, steps }
     }

@@ -1,6 +1,6 @@
 /** An exact vector of whole numbers computed from the rows, with bounds on how far a neighbour can move it. */
 import * as Pipeable from "effect/Pipeable"
-import { atOnce } from "../../effects/Steps.ts"
+import { atOnce, type Steps } from "../../effects/Steps.ts"
 import type { Integers } from "../../noise/Integers.ts"
 import type { Rounding } from "../../reports/Rounding.ts"
 import type { Neighbours } from "../Neighbours.ts"
@@ -49,6 +49,8 @@ export interface Statistic<in Row, out Out, out M, out N, out Key> {
   readonly open: () => Fold<Row>
   /** Arranges released values, already scaled by the grid, for the user. */
   readonly shape: (values: Float64Array) => Out
+  /** The same, where it may take long. */
+  readonly shapeInSteps?: ((values: Float64Array) => Steps<Out>) | undefined
   /** The candidate that an entry stands for. */
   readonly keyAt: (index: number) => Key
 }

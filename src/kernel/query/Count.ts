@@ -8,7 +8,7 @@ import { dual } from "../../effects/Dual.ts"
 import type { Neighbours } from "../Neighbours.ts"
 import * as Aggregate from "./Aggregate.ts"
 import { guarded, indexFrom, type Missing, missing, type Numeric } from "./Callback.ts"
-import { type Identity, identityOf, keys, type Matching } from "./Keys.ts"
+import { byKey, type Identity, identityOf, keys, type Matching } from "./Keys.ts"
 import { connect, type Pipeline, spreadOf, traitsOf } from "./Pipeline.ts"
 import { PipelineId, type Rows } from "./Rows.ts"
 
@@ -130,6 +130,7 @@ export const countBy = dual<
         }),
         label: `counts of ${own.length} keys`,
         shape: (values) => toMap((position) => values[position]),
+        shapeInSteps: own.length > 2 ** 14 ? (values) => byKey(own, (position) => values[position]) : undefined,
         keyAt: (position) => own[position]
       })
     }

@@ -2,7 +2,6 @@
  * Steps that see several values together. Their values come out in the order of their keys, so a neighbour inserts,
  * deletes or exchanges some, and leaves the order of the others alone. Later steps that depend on order rely on that.
  */
-import { sortedPositions } from "../../effects/Sort.ts"
 import type { Steps } from "../../effects/Steps.ts"
 import { invalid, requireInteger } from "../../numeric/InvalidParameter.ts"
 import { LargeMap } from "../../numeric/LargeMap.ts"
@@ -11,7 +10,7 @@ import type { Neighbours } from "../Neighbours.ts"
 import { snapshotOr } from "../table/Copy.ts"
 import { guarded, type Missing, missing } from "./Callback.ts"
 import { maxStability } from "./Caps.ts"
-import { type Identity, identityOf, inOrder, type Joinable } from "./Keys.ts"
+import { type Identity, identityOf, inKeyOrder, type Joinable } from "./Keys.ts"
 import { connect, type Gather, type Pipeline, spreadOf } from "./Pipeline.ts"
 import { recheck } from "./Recheck.ts"
 import { PipelineId, type Rows, rowsFrom } from "./Rows.ts"
@@ -60,14 +59,6 @@ const grouping = <Row, A>(
       return all
     }
   }
-}
-
-function* sorted<A extends object>(groups: LargeMap<Identity, A>): Steps<ReadonlyArray<readonly [Identity, A]>> {
-  const entries: Array<readonly [Identity, A]> = []
-  for (const entry of groups) if (entries.push(entry) % 4096 === 0) yield
-  const names = entries.map(([name]) => name)
-  const order = yield* sortedPositions(names.length, (a, b) => inOrder(names[a], names[b]) > 0)
-  return entries.map((_, rank) => entries[order[rank]])
 }
 
 /** How many insertions and deletions a neighbour makes, as `measure` counts those of one side. */
@@ -125,7 +116,7 @@ export const groupBy = dual<
           sink,
           *drain() {
             const results: Array<() => B | Missing> = []
-            const groups = (yield* sorted(yield* drain())).map(([, values]) => values)
+            const groups = (yield* inKeyOrder(yield* drain())).map(([, values]) => values)
             // One group is enough to check, as each may take long.
             const probes = groups.slice(0, groups.length > 1 ? 1 : 0).map(copied)
             const check = recheck<Array<A>>((values) => void reduced(values), probes, copied)
@@ -185,7 +176,7 @@ export const join = dual<
           *drain() {
             const partners = yield* rights.drain()
             const pairs: Array<() => readonly [A, B]> = []
-            for (const [name, own] of yield* sorted(yield* lefts.drain())) {
+            for (const [name, own] of yield* inKeyOrder(yield* lefts.drain())) {
               for (const a of own) for (const b of partners.get(name) ?? []) pairs.push(() => [copied(a), copied(b)])
               yield
             }

@@ -1,5 +1,8 @@
 /** Keys match by value: tuples and records by their members, dates by their time, 40n as 40, and undefined as null. */
+import { sortedPositions } from "../../effects/Sort.ts"
+import { atOnce, type Steps } from "../../effects/Steps.ts"
 import { invalid } from "../../numeric/InvalidParameter.ts"
+import type { LargeMap } from "../../numeric/LargeMap.ts"
 
 const maxDepth = 8
 
@@ -48,10 +51,6 @@ export const identityOf = (given: unknown): Identity | undefined => {
   return text && encoded + text
 }
 
-/** Numbers first, and then texts. */
-export const inOrder = (a: Identity, b: Identity): number =>
-  typeof a !== typeof b ? (typeof a === "number" ? -1 : 1) : a < b ? -1 : 1
-
 /** The key with an identity, if it is a `JsonKey`. */
 export const keyFrom = (identity: Identity): JsonKey | undefined => {
   if (typeof identity === "number" || !identity.startsWith(encoded)) return identity
@@ -83,12 +82,15 @@ class ValueMap<Key, Value> extends Map<Key, Value> {
 }
 
 /** An answer for each key, in their order. */
-export const byKey = <Key, Value>(
+export function* byKey<Key, Value>(
   keys: ReadonlyArray<Key>,
   valueAt: (position: number) => Value
-): ReadonlyMap<Key, Value> => {
+): Steps<ReadonlyMap<Key, Value>> {
   const answers = keys.some(isComposite) ? new ValueMap<Key, Value>() : new Map<Key, Value>()
-  keys.forEach((key, position) => answers.set(key, valueAt(position)))
+  for (let position = 0; position < keys.length; position++) {
+    answers.set(keys[position], valueAt(position))
+    if (position % 4096 === 4095) yield
+  }
   return answers
 }
 
@@ -118,7 +120,7 @@ export const keys = <const Key>(given: ReadonlyArray<Key>, parameter = "keys"): 
     if (text === undefined) simple.set(plain(key), position)
     else composite.set(text, position)
   })
-  return { listed, positionOf, toMap: (valueAt) => byKey(listed, valueAt) }
+  return { listed, positionOf, toMap: (valueAt) => atOnce(byKey(listed, valueAt)) }
 }
 
 /** Whether some value has both types, as keys compare: members by position or name, and a bigint as a number. */
@@ -183,3 +185,15 @@ export type Matching<Given, Key> =
 export type Joinable<Left, Right> =
   | { readonly right: { readonly key: (value: never) => Left } }
   | (true extends Meets<Left, Right> ? unknown : { readonly error: "the keys of the two sides can never be equal" })
+
+/** The entries in the order of their keys: numbers first, and then texts. */
+export function* inKeyOrder<A extends NonNullable<unknown>>(
+  map: LargeMap<Identity, A>
+): Steps<ReadonlyArray<readonly [Identity, A]>> {
+  const entries: Array<readonly [Identity, A]> = []
+  for (const entry of map) if (entries.push(entry) % 4096 === 0) yield
+  const names = entries.map(([name]) => name)
+  const isAfter = (a: Identity, b: Identity): boolean => (typeof a === typeof b ? a > b : typeof b === "number")
+  const order = yield* sortedPositions(names.length, (a, b) => isAfter(names[a], names[b]))
+  return entries.map((_, rank) => entries[order[rank]])
+}
