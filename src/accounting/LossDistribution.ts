@@ -1,9 +1,11 @@
 /** The accountant of privacy-loss distributions. Every grid gives a bound, and grids are refined until they agree. */
+import { refine } from "../maths/Grids.ts"
+import { requirePositive } from "../numeric/InvalidParameter.ts"
 import { leastSatisfying } from "../numeric/Search.ts"
 import { curveOf } from "./loss/Composition.ts"
 import { type Curve, higherOf, lowerOf, noGuarantee } from "./loss/Curve.ts"
 import { type StepMultiset, deltaOf, onlyStep, type Side } from "./loss/Step.ts"
-import { withinPoints } from "./loss/Work.ts"
+import { withinPoints } from "../maths/Work.ts"
 
 /** Below this the tails that are cut off would underflow. */
 const leastDelta = 1e-200
@@ -20,25 +22,20 @@ const curveNear = (multiset: StepMultiset, side: Side, resolution: number, delta
   return curveOf(multiset, side, { resolution, negligible: spare * 2e-5 }, [Math.min(spare, 0.5)])
 }
 
-/**
- * The least bound over finer and finer grids, or the first that is `enough`. The error falls with the square of the
- * spacing, so two bounds tell which grid meets the relative `tolerance`. A greater gain than foreseen means that point
- * masses make it fall more slowly, and the search goes on.
- */
-const refined = (boundAt: (resolution: number) => number, enough: number, tolerance: number): number => {
-  let resolution = 1 / 2
-  let best = boundAt(resolution)
-  for (let factor = 4, foreseen = 0; best > enough && resolution > 2 ** -13; ) {
-    resolution /= factor
-    const bound = boundAt(resolution)
-    const gain = (best - bound) / bound
+/** The least bound on any grid that `refine` tries before `points` are used up. */
+const refined = (
+  boundAt: (resolution: number) => number,
+  enough: number,
+  tolerance: number,
+  points = Infinity
+): number => {
+  let best = Infinity
+  const attempt = (resolution: number): number => {
+    const bound = boundAt(requirePositive("resolution", resolution))
     if (bound < best) best = bound
-    const error = gain / (factor * factor - 1)
-    if (!(gain > tolerance) || (gain < 1.5 * foreseen && error < 1.5 * tolerance)) break
-    factor = Math.max(2, Math.sqrt(error / tolerance))
-    if (factor > 48) factor = 4
-    foreseen = error
+    return bound
   }
+  withinPoints(points, () => refine(attempt, enough, tolerance))
   return best
 }
 
@@ -60,16 +57,8 @@ export const epsilon = (
     if (!(floor <= delta)) return Infinity
     return at(0) <= delta ? 0 : leastSatisfying((loss) => at(loss) <= delta, 1, 1e-12)
   }
-  const bestOn = (side: Side, least: number): number => {
-    let best = Infinity
-    const boundAt = (resolution: number): number => {
-      const bound = boundOn(side, resolution)
-      if (bound < best) best = bound
-      return bound
-    }
-    withinPoints(points, () => refined(boundAt, least, tolerance))
-    return best
-  }
+  const bestOn = (side: Side, least: number): number =>
+    refined((resolution) => boundOn(side, resolution), least, tolerance, points)
   return overSides(multiset, bestOn, enough)
 }
 
@@ -84,7 +73,7 @@ export const curve = (multiset: StepMultiset, measure: (curve: Curve) => number,
     best = lowerOf(best, higherOf(sides))
     return measure(best)
   }
-  withinPoints(points, () => refined(boundAt, 0, 1e-4))
+  refined(boundAt, 0, 1e-4, points)
   return best
 }
 

@@ -142,3 +142,14 @@ export const buffered = (options: Schedule & { readonly buffers?: number }): Str
   descend(point, evaluate, 1e-6)
   return { buffers: expanded(...ratesAt(point)).map(({ weight, rate }) => ({ weight, decay: Math.exp(-rate) })) }
 }
+
+const strategies = new Map<string, Strategy>()
+
+/** The search takes milliseconds, and an audit opens the same totals many thousands of times. */
+export const defaultStrategy = (schedule: FullSchedule): Strategy => {
+  const key = JSON.stringify(schedule)
+  const strategy = strategies.get(key) ?? buffered(schedule)
+  if (strategies.size === 256) strategies.clear()
+  strategies.set(key, strategy)
+  return strategy
+}

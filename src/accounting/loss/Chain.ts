@@ -8,7 +8,7 @@ import { coarsening, wholeCurveOf } from "./Composition.ts"
 import { above, beneath, type Curve, higherOf, lowerOf, noGuarantee, ofMasses } from "./Curve.ts"
 import { ceilingOf, discretised } from "./Lattice.ts"
 import { type StepMultiset, deltaOf, keyOf, logMomentOf, once, type Side, type Step, varianceOf } from "./Step.ts"
-import { countPoints } from "./Work.ts"
+import { countPoints } from "../../maths/Work.ts"
 
 /** How two data sets differ: by rows that only one has, by one row in place of another, or by either for each row. */
 export type Difference = "oneWay" | "replacement" | "anyWay"

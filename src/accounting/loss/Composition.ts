@@ -4,6 +4,7 @@
  * Accounting via Evolving Discretization"). The choices made here decide how tight the curve is, never if it is a bound.
  */
 import { epsilonAtOrder } from "../../cost/Concentrated.ts"
+import { liesOn, sharedLattice } from "../../maths/Grids.ts"
 import { minimumOverScales } from "../../numeric/Minimum.ts"
 import { curveOfSum } from "./Convolution.ts"
 import { type Curve, lowerOf, noGuarantee } from "./Curve.ts"
@@ -33,31 +34,6 @@ type Terms = ReadonlyArray<Counted<Part>>
 const maxCount = 256
 const maxTerms = 6
 
-/** The greatest number of which both are nearly whole multiples, or 0 if it is below `least`. */
-const commonUnit = (a: number, b: number, least: number): number => {
-  let [larger, smaller] = [Math.max(a, b), Math.min(a, b)]
-  while (smaller >= least) {
-    const rest = Math.abs(larger - Math.round(larger / smaller) * smaller)
-    if (rest < 1e-9 * smaller) return a / Math.round(a / smaller)
-    ;[larger, smaller] = [smaller, rest]
-  }
-  return 0
-}
-
-/** The coarsest lattice, no finer than `least`, that holds the point masses of the greater terms. */
-const sharedLattice = (terms: Terms, least: number): Step["lattice"] => {
-  let [unit, isWhole] = [0, true]
-  for (const { item } of terms.toSorted((a, b) => b.count * b.item.variance - a.count * a.item.variance)) {
-    const common = item.lattice ? commonUnit(unit || item.lattice.unit, item.lattice.unit, least) : 0
-    unit = common || unit
-    isWhole &&= common > 0 && item.lattice?.isWhole === true
-  }
-  return unit > 0 ? { unit, isWhole } : undefined
-}
-
-const liesOn = ({ lattice }: Part, spacing: number): boolean =>
-  lattice !== undefined && commonUnit(spacing, lattice.unit, spacing * 0.99) > 0
-
 /** The part on a grid, if it is one of `copies` in the whole plan. */
 const latticeOf = (part: Part, copies: number, negligible: number): ((spacing: number) => Lattice | undefined) => {
   const { curve, variance } = part
@@ -68,7 +44,7 @@ const latticeOf = (part: Part, copies: number, negligible: number): ((spacing: n
   const lowest = Math.max(1e-7 / copies, 1e-14)
   return (spacing) => {
     const places = ceiling / spacing
-    if (!(places < 2 ** 40 && ceiling - variance < maxLength * spacing)) return undefined
+    if (!(spacing > 0 && places < 2 ** 40 && ceiling - variance < maxLength * spacing)) return undefined
     // The highest loss is often a point mass, so a grid that cannot hold them all starts at that one.
     const top = liesOn(part, spacing) ? Math.ceil(places) : Math.ceil(places * 1024) / 1024
     return discretised(curve, { top, spacing, stride, lowest })

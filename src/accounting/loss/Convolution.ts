@@ -13,7 +13,7 @@ import { convolve } from "../../numeric/CyclicConvolution.ts"
 import { above, type Curve, ofMasses, slack } from "./Curve.ts"
 import { type Lattice, logMomentOn, maxLength } from "./Lattice.ts"
 import { anyFailure, type Counted, total } from "./Step.ts"
-import { countPoints } from "./Work.ts"
+import { countPoints } from "../../maths/Work.ts"
 
 /** The masses add up to 1, and stand for exp(`logScale` − tilt × loss) times as much. */
 interface Tilted extends Lattice {

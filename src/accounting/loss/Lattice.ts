@@ -1,7 +1,8 @@
 /** Losses on a grid. */
+import { grown } from "../../numeric/Grown.ts"
 import { leastSatisfying } from "../../numeric/Search.ts"
 import { beneath, type Curve, slack } from "./Curve.ts"
-import { countPoints } from "./Work.ts"
+import { countPoints } from "../../maths/Work.ts"
 
 /** A loss of `(top − index) × spacing` has chance `masses[index]`, and an infinite one has chance `floor`. */
 export interface Lattice {
@@ -42,11 +43,7 @@ export const discretised = (curve: Curve, { top, spacing, stride, lowest }: Layo
   for (let upper = floor, tail = floor; tail < 1; ) {
     if (index >= maxLength) return undefined
     countPoints(1)
-    if (index >= masses.length) {
-      const longer = new Float64Array(4 * index)
-      longer.set(masses)
-      masses = longer
-    }
+    if (index >= masses.length) masses = grown(masses, 4 * index)
     const places = stride((top - index) * spacing)
     const lower = curve.at(beneath((top - index - places) * spacing))
     const chord = (upper + (lower - upper) / (places === 1 ? unitGap : -Math.expm1(-places * spacing))) * (1 + slack)

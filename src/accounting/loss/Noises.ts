@@ -3,7 +3,7 @@ import { logPeak } from "../../cost/Concentrated.ts"
 import { logDelta } from "../../cost/GaussianCurve.ts"
 import { above, type Curve, ofMasses, slack, symmetric } from "./Curve.ts"
 import { type StepMultiset, onlyStep, type Step } from "./Step.ts"
-import { countPoints } from "./Work.ts"
+import { countPoints } from "../../maths/Work.ts"
 
 /** A Gaussian with (sensitivity / σ)² = `square`. Squares add (Dong, Roth and Su, "Gaussian Differential Privacy"). */
 export const gaussian = (square: number): Step => ({

@@ -7,7 +7,7 @@
 import { above, beneath, type Curve, slack } from "./Curve.ts"
 import type { Lattice } from "./Lattice.ts"
 import type { Side } from "./Step.ts"
-import { countPoints } from "./Work.ts"
+import { countPoints } from "../../maths/Work.ts"
 
 export interface Ratios {
   /** They rise from 0, and each has a mass. */

@@ -11,7 +11,7 @@ import { above, type Curve, slack } from "./Curve.ts"
 import { gaussian } from "./Noises.ts"
 import { sampledMoments } from "./SampledMoments.ts"
 import { once, type Step } from "./Step.ts"
-import { countPoints } from "./Work.ts"
+import { countPoints } from "../../maths/Work.ts"
 
 export const maxRows = 1000
 

@@ -1,4 +1,5 @@
 /** What accountants compose: steps, each of which dominates a part of a plan, and multisets that count them. */
+import type { PointMasses } from "../../maths/Grids.ts"
 import { above, type Curve } from "./Curve.ts"
 
 /** Whether the person is in the first data set of the pair or in the second. Only sampling tells them apart. */
@@ -25,8 +26,8 @@ export interface Step {
   readonly isLopsided?: boolean
   /** Roughly that of the loss, where `logMoment(1)` is far from it. A hint for choosing grids. */
   readonly variance?: number
-  /** The loss has point masses at multiples of `unit`, and if `isWhole` nowhere else. A hint for choosing grids. */
-  readonly lattice?: { readonly unit: number; readonly isWhole: boolean } | undefined
+  /** A hint for choosing grids. */
+  readonly lattice?: PointMasses | undefined
   /** Steps of one family compose to a single one, whose `amount` is their sum. */
   readonly family?: { readonly amount: number; readonly of: (amount: number) => Step }
   /** The step for data sets that are `size` neighbours apart. */

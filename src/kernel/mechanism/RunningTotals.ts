@@ -8,7 +8,7 @@ import { invalid, requireOneOf } from "../../numeric/InvalidParameter.ts"
 import type { RunningNoise, TreeNoise } from "../../reports/RunningNoise.ts"
 import { dual } from "../../effects/Dual.ts"
 import { designCorrelated } from "../correlated/Design.ts"
-import { buffered } from "../../maths/Strategies.ts"
+import { defaultStrategy } from "../../maths/Strategies.ts"
 import type { Strategy } from "../../maths/Toeplitz.ts"
 import { type FullSchedule, type Schedule, scheduleOf } from "../../numeric/Schedule.ts"
 import type { ReleaseError } from "../Errors.ts"
@@ -145,17 +145,6 @@ export const tree = dual<
 export interface CorrelatedOptions extends Schedule {
   /** By default, `Strategy.buffered` for this schedule. */
   readonly strategy?: Strategy | undefined
-}
-
-const strategies = new Map<string, Strategy>()
-
-/** The search takes milliseconds, and an audit opens the same totals many thousands of times. */
-const defaultStrategy = (schedule: FullSchedule): Strategy => {
-  const key = JSON.stringify(schedule)
-  const strategy = strategies.get(key) ?? buffered(schedule)
-  if (strategies.size === 256) strategies.clear()
-  strategies.set(key, strategy)
-  return strategy
 }
 
 /** Laplace noise gains nothing from a strategy, so a budget of ε alone gets a tree. */
