@@ -1,6 +1,6 @@
 /** The private table of `synth`: how it opens, and what one neighbour is. */
 import * as Effect from "effect/Effect"
-import { formatOf } from "../files/Format.ts"
+import { formatOf } from "../io/Format.ts"
 import { InputError } from "../io/InputError.ts"
 import { type Budget, type Neighbours, Query, Source } from "../index.ts"
 import { requireInteger } from "../numeric/InvalidParameter.ts"

@@ -1,7 +1,7 @@
 /** The flags of the commands that open a table. Each is an option of `Source.fromCsv`. */
 import * as Effect from "effect/Effect"
 import type { CsvOptions } from "../files/csv/Options.ts"
-import { formatOf } from "../files/Format.ts"
+import { formatOf } from "../io/Format.ts"
 import type { InputError } from "../io/InputError.ts"
 import { requireInteger, requireOneOf } from "../numeric/InvalidParameter.ts"
 import { type Flag, type Invocation, refuseFlags } from "./Command.ts"

@@ -14,11 +14,3 @@ export const pointsFrom = (start: Rational.Rational, step: Rational.Rational): (
     return Number(`${((first + stride * BigInt(index)) * 10n ** BigInt(places)) / denominator}e-${places}`)
   }
 }
-
-/** The `parts + 1` edges that divide `min` to `max` equally. */
-export const decimalPoints = (min: number, max: number, parts: number): ReadonlyArray<number> => {
-  const start = Rational.fromDecimal(min)
-  const width = Rational.subtract(Rational.fromDecimal(max), start)
-  const pointAt = pointsFrom(start, Rational.divide(width, Rational.make(BigInt(parts))))
-  return Array.from({ length: parts + 1 }, (_, index) => pointAt(index))
-}

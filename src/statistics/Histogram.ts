@@ -2,7 +2,7 @@ import type { Arguments } from "../grades/Written.ts"
 import { dual } from "../effects/Dual.ts"
 import * as Mechanism from "../dsl/Mechanism.ts"
 import * as Query from "../kernel/Query.ts"
-import { decimalPoints } from "../numeric/DecimalGrid.ts"
+import { decimalPoints } from "../maths/Edges.ts"
 import { invalid, requireInteger } from "../numeric/InvalidParameter.ts"
 import {
   clamp,

@@ -6,11 +6,12 @@
  */
 import { spendingPure } from "../../cost/Spending.ts"
 import type { Pure } from "../../grades/Grade.ts"
+import type { Matching } from "../../grades/Matching.ts"
 import { invalid, requireInteger } from "../../numeric/InvalidParameter.ts"
 import * as Rational from "../../numeric/Rational.ts"
 import { draw } from "../mechanism/Run.ts"
 import { guarded } from "../query/Callback.ts"
-import { keys, type Matching } from "../query/Keys.ts"
+import { keys } from "../query/Keys.ts"
 import { makeRandomiser, type Randomiser } from "./Randomiser.ts"
 
 /** A randomiser that reports one of some public answers, or `Other` for none of them. */

@@ -2,13 +2,14 @@
  * Counts. Proof of sensitivity: a neighbour adds values to the stream, each of which adds 1 to at most one cell, within
  * the bounds of `spreadOf`. Under replacement it also removes as many, and there the worst case is two cells.
  */
+import type { Matching } from "../../grades/Matching.ts"
 import { requireInteger } from "../../numeric/InvalidParameter.ts"
 import { LargeMap } from "../../numeric/LargeMap.ts"
 import { dual } from "../../effects/Dual.ts"
 import type { Neighbours } from "../Neighbours.ts"
 import * as Aggregate from "./Aggregate.ts"
 import { guarded, indexFrom, type Missing, missing, type Numeric } from "./Callback.ts"
-import { byKey, type Identity, identityOf, keys, type Matching } from "./Keys.ts"
+import { byKey, type Identity, identityOf, keys } from "./Keys.ts"
 import { connect, type Pipeline, spreadOf, traitsOf } from "./Pipeline.ts"
 import { PipelineId, type Rows } from "./Rows.ts"
 

@@ -3,6 +3,7 @@
  * deletes or exchanges some, and leaves the order of the others alone. Later steps that depend on order rely on that.
  */
 import type { Steps } from "../../effects/Steps.ts"
+import type { Joinable } from "../../grades/Matching.ts"
 import { invalid, requireInteger } from "../../numeric/InvalidParameter.ts"
 import { LargeMap } from "../../numeric/LargeMap.ts"
 import { dual } from "../../effects/Dual.ts"
@@ -10,7 +11,7 @@ import type { Neighbours } from "../Neighbours.ts"
 import { snapshotOr } from "../table/Copy.ts"
 import { guarded, type Missing, missing } from "./Callback.ts"
 import { maxStability } from "./Caps.ts"
-import { type Identity, identityOf, inKeyOrder, type Joinable } from "./Keys.ts"
+import { type Identity, identityOf, inKeyOrder } from "./Keys.ts"
 import { connect, type Gather, type Pipeline, spreadOf } from "./Pipeline.ts"
 import { recheck } from "./Recheck.ts"
 import { PipelineId, type Rows, rowsFrom } from "./Rows.ts"

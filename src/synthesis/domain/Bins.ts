@@ -1,5 +1,5 @@
 /** Columns of numbers in bins. A bin holds its start and not its end, except that the last holds the maximum. */
-import { decimalPoints } from "../../numeric/DecimalGrid.ts"
+import { decimalPoints } from "../../maths/Edges.ts"
 import { invalid, requireFinite, requireInteger } from "../../numeric/InvalidParameter.ts"
 import type { Numbers, Range, Value } from "./Description.ts"
 import { asNumber, boundsOf, maxSize, type Values } from "./Values.ts"

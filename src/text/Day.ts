@@ -1,6 +1,6 @@
 import * as t from "io-ts"
-import { type DateOrder, dayOf } from "../../text/Numerals.ts"
-import { requireOneOf } from "../../numeric/InvalidParameter.ts"
+import { type DateOrder, dayOf } from "./Numerals.ts"
+import { requireOneOf } from "../numeric/InvalidParameter.ts"
 
 /**
  * The codec of a column of dates in any common spelling, read as YYYY-MM-DD. The order of 01/02/2024 must be stated:
