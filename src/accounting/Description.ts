@@ -11,7 +11,7 @@ import {
 import * as Rational from "../numeric/Rational.ts"
 import { exactCostOf } from "./BasicComposition.ts"
 import * as Derived from "./Derived.ts"
-import type { Event, Noise, Release } from "./Event.ts"
+import { type Event, type Noise, opaque, type Release } from "./Event.ts"
 
 /** The rows that an event reads: all of them, unless one of these three ways is given. */
 export interface Sampling {
@@ -73,13 +73,7 @@ const within = (parameter: string, value: unknown, least: number, most: number):
   throw invalid(parameter, `a number from ${least} to ${most}`, value)
 }
 
-const release = (label: string, noise: Noise, cost: ExactCost.ExactCost): Release => ({
-  _tag: "Release",
-  label,
-  noise,
-  grid: 1,
-  cost
-})
+const release = (label: string, noise: Noise, cost: ExactCost.ExactCost): Release => ({ ...opaque(label, cost), noise })
 
 const ratioOf = (sensitivity: number, noise: number): Rational.Rational =>
   Rational.divide(Rational.fromDecimal(sensitivity), Rational.fromDecimal(noise))
@@ -91,11 +85,7 @@ const shortened = (amount: Rational.Rational): Rational.Rational =>
 const releaseOf = (step: Single, path: string, isReplace: boolean): Release => {
   const { mechanism } = step
   if (step.mechanism === "zcdp") {
-    return release(
-      mechanism,
-      { _tag: "Opaque" },
-      ExactCost.ofCost({ rho: requireNonNegative(`${path}.rho`, step.rho) })
-    )
+    return opaque(mechanism, ExactCost.ofCost({ rho: requireNonNegative(`${path}.rho`, step.rho) }))
   }
   if (step.mechanism === "approx" || step.mechanism === "exponential") {
     const epsilon = within(`${path}.epsilon`, step.epsilon, 0, 1e50)

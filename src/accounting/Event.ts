@@ -140,6 +140,16 @@ export type Event =
 export const nothing: Event = { _tag: "Sequence", steps: [] }
 export const deferred: Event = { _tag: "Deferred" }
 
+/** A release of which nothing is known but the cost. */
+export const opaque = (label: string, cost: ExactCost, assumptions?: ReadonlyArray<string>): Release => ({
+  _tag: "Release",
+  label,
+  noise: { _tag: "Opaque" },
+  grid: 1,
+  cost,
+  ...(assumptions && { assumptions })
+})
+
 export const childrenOf = (event: Event): ReadonlyArray<Event> => {
   switch (event._tag) {
     case "Release":

@@ -5,15 +5,9 @@
  */
 import * as ExactCost from "../cost/ExactCost.ts"
 import * as Rational from "../numeric/Rational.ts"
-import { type Event, isBounded, type Noise, type Release, signatureOf } from "./Event.ts"
+import { type Event, isBounded, opaque, type Release, signatureOf } from "./Event.ts"
 
-const atCost = (cost: ExactCost.ExactCost, noise: Noise = { _tag: "Opaque" }): Release => ({
-  _tag: "Release",
-  label: "",
-  grid: 1,
-  noise,
-  cost
-})
+const atCost = (cost: ExactCost.ExactCost): Release => opaque("", cost)
 
 /** Gaussian noise is calibrated to its cost, so σ over the sensitivity differs between rounds by less than this factor. */
 const rounding = 1 - 2 ** -47
@@ -27,7 +21,7 @@ export const envelopeOf = (event: Event): Event => {
     case "Release": {
       const { noise, cost } = event
       if (noise._tag === "DiscreteLaplace" || ("sensitivity" in noise && noise.sensitivity === 0)) return atCost(cost)
-      return atCost(cost, noise._tag === "Gaussian" ? { ...noise, sigma: noise.sigma * rounding } : noise)
+      return { ...atCost(cost), noise: noise._tag === "Gaussian" ? { ...noise, sigma: noise.sigma * rounding } : noise }
     }
     case "Sequence":
       return { ...event, steps: event.steps.map(envelopeOf) }

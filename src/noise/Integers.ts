@@ -14,3 +14,9 @@ export const add = (a: Integers, b: Integers): Integers => {
   }
   return Array.from<number | bigint, bigint>(a, (entry, index) => BigInt(entry) + BigInt(b[index]))
 }
+
+export const asBigints = (values: Integers): Array<bigint> => Array.from<number | bigint, bigint>(values, BigInt)
+
+/** Whole steps of a grid in real units, rounded. */
+export const onGrid = (values: Integers, grid: number): Float64Array =>
+  Float64Array.from<number | bigint>(values, (steps) => Number(steps) * grid + 0)

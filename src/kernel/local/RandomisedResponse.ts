@@ -4,12 +4,14 @@
  * Proof: a report has probability p + (1 − p)/k or (1 − p)/k, a ratio of 1 + kp/(1 − p). That is at most e^ε, since
  * p is (e^ε − 1)/(e^ε − 1 + k) rounded down. Having no listed answer is one more answer, null.
  */
+import { opaque } from "../../accounting/Event.ts"
 import { spendingPure } from "../../cost/Spending.ts"
 import type { Pure } from "../../grades/Grade.ts"
 import type { Matching } from "../../grades/Matching.ts"
 import { invalid, requireInteger } from "../../numeric/InvalidParameter.ts"
 import * as Rational from "../../numeric/Rational.ts"
-import { draw } from "../mechanism/Run.ts"
+import { PlanId } from "../mechanism/Plan.ts"
+import { singleRelease } from "../mechanism/Primitive.ts"
 import { guarded } from "../query/Callback.ts"
 import { keys } from "../query/Keys.ts"
 import { makeRandomiser, type Randomiser } from "./Randomiser.ts"
@@ -54,27 +56,20 @@ export const randomisedResponse = <
     Rational.add(Rational.fromDouble(odds), Rational.make(BigInt(listed.length)))
   )
   const label = `randomised response among ${own.length} answers`
-  return {
-    ...makeRandomiser<Row, Answer>({
-      event: { _tag: "Release", label, noise: { _tag: "Opaque" }, grid: 1, cost },
-      neighbours: "replace",
-      open: () => {
-        const truths: Array<number> = []
-        const answerOf = guarded("Local.randomisedResponse", answer)
-        return {
-          sinks: [
-            Object.assign((row: Row) => void truths.push(positionOf(answerOf(row)) ?? standIn ?? own.length), {
-              probe: (row: Row) => answerOf(row)
-            })
-          ],
-          finish: (session) =>
-            draw(session, (sampler) => {
-              const isTruthful = sampler.bernoulli(truthful, truths.length)
-              return truths.map((truth, user) => listed[isTruthful[user] ? truth : sampler.uniform(listed.length)])
-            })
-        }
+  const responses = singleRelease<Row, Array<Answer>>(opaque(label, cost), "replace", () => {
+    const truths: Array<number> = []
+    const answerOf = guarded("Local.randomisedResponse", answer)
+    const add = (row: Row): void => void truths.push(positionOf(answerOf(row)) ?? standIn ?? own.length)
+    return {
+      sink: Object.assign(add, { probe: (row: Row) => answerOf(row) }),
+      sample: (sampler) => {
+        const isTruthful = sampler.bernoulli(truthful, truths.length)
+        return truths.map((truth, user) => listed[isTruthful[user] ? truth : sampler.uniform(listed.length)])
       }
-    }),
+    }
+  })
+  return {
+    ...makeRandomiser(responses[PlanId]),
     answers: own,
     reports: listed,
     truthfulness: Rational.toDouble(truthful, "down")

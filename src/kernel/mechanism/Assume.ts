@@ -1,4 +1,4 @@
-import * as Effect from "effect/Effect"
+import { opaque } from "../../accounting/Event.ts"
 import type { Budget } from "../../grades/Grade.ts"
 import * as ExactCost from "../../cost/ExactCost.ts"
 import type { Arguments, Spent } from "../../grades/Written.ts"
@@ -7,7 +7,8 @@ import { requireOneOf, requireReason } from "../../numeric/InvalidParameter.ts"
 import { ReleaseRefused } from "../Errors.ts"
 import type { Neighbours } from "../Neighbours.ts"
 import { personSink } from "../query/Sink.ts"
-import { type Mechanism, make } from "./Plan.ts"
+import type { Mechanism } from "./Plan.ts"
+import { singleRelease } from "./Primitive.ts"
 
 /**
  * The escape hatch: any function of the raw rows, at a cost that nobody checks. All that it returns is trusted to meet
@@ -24,28 +25,18 @@ export const assumeUnsafe = <Row, A, const B extends Budget, const N extends Nei
 ): Mechanism<Row, A, Spent<B, Call>, NoInfer<N>> => {
   const reason = requireReason(claim.reason)
   const neighbours = requireOneOf("neighbours", claim.neighbours ?? "addRemove", ["addRemove", "replace", "person"])
-  return make<Row, A, never, never>({
-    event: {
-      _tag: "Release",
-      label: "assumed release",
-      noise: { _tag: "Opaque" },
-      grid: 1,
-      cost: ExactCost.ofCost(claim.cost),
-      assumptions: [reason]
-    },
-    neighbours,
-    open: () => {
-      const rows: Array<Row> = []
-      const add = (row: Row): void => void rows.push(row)
-      return {
-        sinks: [neighbours === "person" ? personSink<Row>((own) => own.forEach(add)) : add],
-        finish: (session) =>
-          Effect.try({
-            try: () => compute(rows.slice(), session.sampler),
-            // What it threw may quote a row.
-            catch: () => new ReleaseRefused({ reason: "threw", message: `the assumed release "${reason}" threw` })
-          })
+  const release = opaque("assumed release", ExactCost.ofCost(claim.cost), [reason])
+  return singleRelease<Row, A>(release, neighbours, () => {
+    const rows: Array<Row> = []
+    const add = (row: Row): void => void rows.push(row)
+    const sample = (sampler: Sampler): A => {
+      try {
+        return compute(rows.slice(), sampler)
+      } catch {
+        // What it threw may quote a row.
+        throw new ReleaseRefused({ reason: "threw", message: `the assumed release "${reason}" threw` })
       }
     }
+    return { sink: neighbours === "person" ? personSink<Row>((own) => own.forEach(add)) : add, sample }
   })
 }

@@ -7,7 +7,7 @@ import { tableOf } from "../../accounting/loss/Stated.ts"
 import type { Budget } from "../../grades/Grade.ts"
 import * as ExactCost from "../../cost/ExactCost.ts"
 import type { Arguments, Spent } from "../../grades/Written.ts"
-import { add, type Integers } from "../../noise/Integers.ts"
+import { add, type Integers, onGrid } from "../../noise/Integers.ts"
 import * as Sampler from "../../noise/Sampler.ts"
 import { seededFill } from "../../noise/Words.ts"
 import { InvalidParameter, invalid, requireOneOf, requireReason } from "../../numeric/InvalidParameter.ts"
@@ -15,7 +15,7 @@ import * as Rational from "../../numeric/Rational.ts"
 import { dual } from "../../effects/Dual.ts"
 import { ReleaseRefused } from "../Errors.ts"
 import type { Neighbours } from "../Neighbours.ts"
-import { type Aggregate, type Metric, type Statistic, shownOf } from "../query/Aggregate.ts"
+import { type Aggregate, type AnyStatistic, type Metric, shownOf } from "../query/Aggregate.ts"
 import { type Mechanism, make, PlanId } from "./Plan.ts"
 import { primitive } from "./Primitive.ts"
 
@@ -50,10 +50,7 @@ export interface OwnNoise<B extends Budget = Budget, S extends Shift = Shift> {
 /** The queries that are bounded as the noise needs. */
 type BoundedFor<S> = [S] extends ["LInf" | "entry"] ? Metric : [S] extends ["L2"] ? "L1" | "L2" : "L1"
 
-const scaleOf = (
-  { sensitivity, size, label }: Statistic<never, unknown, Metric, Neighbours, unknown>,
-  shift: Shift
-): Scale => {
+const scaleOf = ({ sensitivity, size, label }: AnyStatistic<never>, shift: Shift): Scale => {
   if (shift === "entry" && size > 1 && sensitivity.coordinates > 1) {
     const message = `this noise hides a shift of one entry, but a neighbour can move several of the ${label}`
     throw new InvalidParameter({ parameter: "query", message })
@@ -120,8 +117,7 @@ export const additiveUnsafe = dual<
       rehearse(noise, scale)
       const perturb = (totals: Integers, sampler: Sampler.Sampler): Float64Array => {
         try {
-          const noisy = add(totals, drawOf(noise, sampler, scale))
-          return Float64Array.from<number | bigint>(noisy, (steps) => Number(steps) * statistic.grid + 0)
+          return onGrid(add(totals, drawOf(noise, sampler, scale)), statistic.grid)
         } catch (cause) {
           // The draw saw no data, so what it threw may be shown.
           throw new ReleaseRefused({ reason: "threw", message: `the noise "${reason}" failed: ${String(cause)}` })

@@ -10,8 +10,9 @@ import type { Budget } from "../../grades/Grade.ts"
 import * as Integers from "../../noise/Integers.ts"
 import { requireInteger } from "../../numeric/InvalidParameter.ts"
 import { ofTree, type TreeNoise } from "../../reports/RunningNoise.ts"
+import type { AnyStatistic } from "../query/Aggregate.ts"
 import { noiseFor } from "./Additive.ts"
-import { type AnyStatistic, counted, requireAdditive, type RunningDesign } from "./RunningDesign.ts"
+import { counted, requireAdditive, type RunningDesign } from "./RunningDesign.ts"
 
 const copied = (from: Float64Array, into: Float64Array): Float64Array => {
   for (let cell = 0; cell < into.length; cell++) into[cell] = from[cell]

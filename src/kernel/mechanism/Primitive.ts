@@ -8,7 +8,7 @@ import type { Sampler } from "../../noise/Sampler.ts"
 import { AccuracyId, type AccuracyOf, type Accurate, type ErrorBound, errorOfAll } from "../../reports/Accuracy.ts"
 import type { ReleaseError } from "../Errors.ts"
 import type { Neighbours } from "../Neighbours.ts"
-import { assumptionsIn, type Metric, type Statistic } from "../query/Aggregate.ts"
+import { type AnyStatistic, assumptionsIn } from "../query/Aggregate.ts"
 import type { Sink } from "../query/Sink.ts"
 import { make, type Mechanism, type Session } from "./Plan.ts"
 import { draw, drawInSteps } from "./Run.ts"
@@ -31,12 +31,12 @@ type Reading<Row, A> = { readonly sink: Sink<Row> } & (
 
 /** The mechanism that makes one release after one pass. */
 export const singleRelease = <Row, A>(
-  release: Omit<Release, "_tag">,
+  event: Release,
   neighbours: Neighbours,
   open: () => Reading<Row, A>
 ): Mechanism<Row, A, never, unknown> =>
   make<Row, A, never, never>({
-    event: { _tag: "Release", ...release },
+    event,
     neighbours,
     open: () => {
       const reading = open()
@@ -56,13 +56,19 @@ type Draw<A> = (totals: Integers, sampler: Sampler) => A
 
 /** A release of a query's totals. */
 export const primitive = <Row, A>(
-  statistic: Statistic<Row, unknown, Metric, Neighbours, unknown>,
+  statistic: AnyStatistic<Row>,
   release: Pick<Release, "label" | "noise" | "cost" | "assumptions">,
   sample: Draw<A> | { readonly steps: Draw<Steps<A>>; readonly selections?: number },
   error: ErrorBound
 ): Mechanism<Row, A, never, unknown> & Accurate => {
   const label = `${release.label} of ${statistic.label}`
-  const event = { ...release, label, grid: statistic.grid, assumptions: assumptionsIn([statistic, release]) }
+  const event: Release = {
+    _tag: "Release",
+    ...release,
+    label,
+    grid: statistic.grid,
+    assumptions: assumptionsIn([statistic, release])
+  }
   const mechanism = singleRelease<Row, A>(event, statistic.neighbours, () => {
     const { sink, totals } = statistic.open()
     if (typeof sample === "function") return { sink, sample: (sampler) => sample(totals(), sampler) }

@@ -8,6 +8,7 @@
  * 1. Clamping the gap moves it no further. So this is the exponential mechanism, whose loss lies in an interval of
  * length rate × range. Exponents are computed in doubles and drawn from exactly; `margin` and `slack` pay for their error.
  */
+import { opaque } from "../../accounting/Event.ts"
 import { largestRho } from "../../cost/Conversions.ts"
 import { spending } from "../../cost/Spending.ts"
 import type { Budget } from "../../grades/Grade.ts"
@@ -185,8 +186,7 @@ export const quantiles = dual<
       const places = new Map(order.map((at, place) => [fractions[at], place]))
 
       const label = `${fractions.length === 1 ? `quantile ${fractions[0]}` : `${fractions.length} quantiles`} in [${min}, ${max}]`
-      const release = { label, noise: { _tag: "Opaque" }, grid: 1, cost } as const
-      const mechanism = singleRelease<Row, ReadonlyArray<number>>(release, pipeline.neighbours, () => {
+      const mechanism = singleRelease<Row, ReadonlyArray<number>>(opaque(label, cost), pipeline.neighbours, () => {
         const amountOf = guarded("Mechanism.quantiles", amount)
         let values = new Float64Array(64)
         let length = 0

@@ -5,11 +5,8 @@ import type { Sampler } from "../../noise/Sampler.ts"
 import { invalid } from "../../numeric/InvalidParameter.ts"
 import type { RunningNoise } from "../../reports/RunningNoise.ts"
 import { ReleaseRefused } from "../Errors.ts"
-import type { Neighbours } from "../Neighbours.ts"
-import { type Metric, type Statistic, StatisticId } from "../query/Aggregate.ts"
+import { type AnyStatistic, StatisticId } from "../query/Aggregate.ts"
 import { above, derive } from "../query/Derivation.ts"
-
-export type AnyStatistic<Row, Out> = Statistic<Row, Out, Metric, Neighbours, unknown>
 
 export interface RunningDesign<Out, Facts = unknown> {
   readonly event: Release

@@ -6,6 +6,7 @@
  * differ by at most `unit`. A released value is an ordinary Laplace release, on its query's own grid.
  */
 import * as Effect from "effect/Effect"
+import { opaque } from "../../accounting/Event.ts"
 import { spendingPure } from "../../cost/Spending.ts"
 import type { Pure } from "../../grades/Grade.ts"
 import * as ExactCost from "../../cost/ExactCost.ts"
@@ -16,16 +17,15 @@ import * as ErrorBounds from "../../reports/ErrorBounds.ts"
 import { dual } from "../../effects/Dual.ts"
 import type { ReleaseError } from "../Errors.ts"
 import type { Neighbours } from "../Neighbours.ts"
-import { type AnyStatistic, asking } from "../proof/Answers.ts"
+import { asking, handing } from "../proof/Answers.ts"
 import { partsOf, program } from "../../prover/Program.ts"
 import { emit, when } from "../../prover/language/Step.ts"
 import { provedCost } from "../proof/Prove.ts"
 import { compile } from "../../checker/Interpreter.ts"
-import type { Aggregate, Metric } from "../query/Aggregate.ts"
+import type { Aggregate, AnyStatistic, Metric } from "../query/Aggregate.ts"
 import { PipelineId, type Rows } from "../query/Rows.ts"
 import { laplaceNoise } from "./Additive.ts"
-import { type Mechanism, make } from "./Plan.ts"
-import { draw } from "./Run.ts"
+import type { Mechanism } from "./Plan.ts"
 
 const unit = 2 ** 10
 
@@ -95,37 +95,24 @@ const sparse = <Row, N extends Neighbours, Answer>(
   const widened = (scale: number): number =>
     Rational.toDouble(Rational.multiply(Rational.fromDouble(scale), spread), "up")
   const accuracy = ErrorBounds.ofThresholds(widened(thresholdScale), widened(queryScale), unit)
-  return make<Row, Thresholder<Row, N, Answer>, never, never>({
-    event: {
-      _tag: "Release",
-      label: `${label}, ${hits} hits`,
-      noise: { _tag: "Opaque" },
-      grid: 1,
-      cost: spendingPure(options)
-    },
-    neighbours: rows[PipelineId].neighbours,
-    open: () => ({
-      sinks: [],
-      finish: (session) =>
-        draw(session, (sampler) => {
-          const run = open(sampler)
-          const ask = asking(session, run, `all ${hits} hits are used`)
-          let hitsLeft = hits
-          return {
-            ask: (query, threshold) =>
-              ask(query, (statistic) => {
-                requireFinite("threshold", threshold)
-                return (total) => {
-                  const isHit = run.step(excessOf(statistic, total, threshold)) === true
-                  if (isHit) hitsLeft--
-                  return answer(isHit, statistic, total, sampler)
-                }
-              }),
-            hitsLeft: Effect.sync(() => hitsLeft),
-            accuracy
+  const event = opaque(`${label}, ${hits} hits`, spendingPure(options))
+  return handing<Row, Thresholder<Row, N, Answer>>(event, rows[PipelineId].neighbours, (session) => {
+    const run = open(session.sampler)
+    const ask = asking(session, run, `all ${hits} hits are used`)
+    let hitsLeft = hits
+    return {
+      ask: (query, threshold) =>
+        ask(query, (statistic) => {
+          requireFinite("threshold", threshold)
+          return (total) => {
+            const isHit = run.step(excessOf(statistic, total, threshold)) === true
+            if (isHit) hitsLeft--
+            return answer(isHit, statistic, total, session.sampler)
           }
-        })
-    })
+        }),
+      hitsLeft: Effect.sync(() => hitsLeft),
+      accuracy
+    }
   })
 }
 

@@ -1,4 +1,5 @@
 /** Keys that are not known in advance. They come out sorted, and rebuilt from their value, so neither shows a row. */
+import { opaque } from "../../accounting/Event.ts"
 import { spending } from "../../cost/Spending.ts"
 import type { Approx, Budget } from "../../grades/Grade.ts"
 import * as ExactCost from "../../cost/ExactCost.ts"
@@ -49,42 +50,38 @@ const selecting = <Row, A, K>(
   key: KeyOf<A, K>,
   { step, label, cost, noise, isKept, decoys }: Selection
 ): Mechanism<Row, ReadonlyMap<K, number>, never, unknown> =>
-  singleRelease<Row, ReadonlyMap<K, number>>(
-    { label, noise: { _tag: "Opaque" }, grid: 1, cost },
-    pipeline.neighbours,
-    () => {
-      const counts = new LargeMap<Identity, number>()
-      const keyOf = guarded(step, key)
-      const sink = connect(
-        pipeline,
-        (value) => identityOf(keyOf(value)),
-        (_, copies, name) => {
-          if (copies > 0) counts.set(name, (counts.get(name) ?? 0) + copies)
-          return true
-        }
-      )
-      function* steps(sampler: Sampler): Steps<ReadonlyMap<K, number>> {
-        const kept = new LargeMap<Identity, number>()
-        const batch: Array<readonly [Identity, number]> = []
-        const drawBatch = (): void => {
-          const noisy = noise.perturb(Float64Array.from(batch.map(([, count]) => count)), sampler)
-          batch.splice(0).forEach(([name], at) => isKept(name, noisy[at]) && kept.set(name, noisy[at]))
-        }
-        for (const entry of counts) if (batch.push(entry) === keysPerStep) yield drawBatch()
-        drawBatch()
-        for (const name of decoys?.(sampler) ?? []) kept.set(name, 0)
-        const [keys, noisyCounts]: [Array<K>, Array<number>] = [[], []]
-        for (const [name, count] of yield* inKeyOrder(kept)) {
-          const rebuilt = keyFrom(name)
-          if (rebuilt === undefined) continue
-          keys.push(rebuilt as K)
-          if (noisyCounts.push(count) % keysPerStep === 0) yield
-        }
-        return yield* byKey(keys, (position) => noisyCounts[position])
+  singleRelease<Row, ReadonlyMap<K, number>>(opaque(label, cost), pipeline.neighbours, () => {
+    const counts = new LargeMap<Identity, number>()
+    const keyOf = guarded(step, key)
+    const sink = connect(
+      pipeline,
+      (value) => identityOf(keyOf(value)),
+      (_, copies, name) => {
+        if (copies > 0) counts.set(name, (counts.get(name) ?? 0) + copies)
+        return true
       }
-      return { sink, steps }
+    )
+    function* steps(sampler: Sampler): Steps<ReadonlyMap<K, number>> {
+      const kept = new LargeMap<Identity, number>()
+      const batch: Array<readonly [Identity, number]> = []
+      const drawBatch = (): void => {
+        const noisy = noise.perturb(Float64Array.from(batch.map(([, count]) => count)), sampler)
+        batch.splice(0).forEach(([name], at) => isKept(name, noisy[at]) && kept.set(name, noisy[at]))
+      }
+      for (const entry of counts) if (batch.push(entry) === keysPerStep) yield drawBatch()
+      drawBatch()
+      for (const name of decoys?.(sampler) ?? []) kept.set(name, 0)
+      const [keys, noisyCounts]: [Array<K>, Array<number>] = [[], []]
+      for (const [name, count] of yield* inKeyOrder(kept)) {
+        const rebuilt = keyFrom(name)
+        if (rebuilt === undefined) continue
+        keys.push(rebuilt as K)
+        if (noisyCounts.push(count) % keysPerStep === 0) yield
+      }
+      return yield* byKey(keys, (position) => noisyCounts[position])
     }
-  )
+    return { sink, steps }
+  })
 
 /**
  * Noisy counts of the keys whose noisy count reaches `threshold` (Korolova, Kenthapadi, Mishra and Ntoulas, "Releasing

@@ -1,19 +1,17 @@
 /** The exact answers of real queries, for a program's run. */
 import * as Effect from "effect/Effect"
-import { nothing } from "../../accounting/Event.ts"
+import { nothing, opaque, type Release } from "../../accounting/Event.ts"
 import * as ExactCost from "../../cost/ExactCost.ts"
 import type { Integers } from "../../noise/Integers.ts"
 import { invalid } from "../../numeric/InvalidParameter.ts"
 import { type ReleaseError, ReleaseRefused } from "../Errors.ts"
-import type { Round, Session } from "../mechanism/Plan.ts"
+import { make, type Mechanism, type Round, type Session } from "../mechanism/Plan.ts"
 import { catchInvalid } from "../../effects/Invalid.ts"
 import { draw, runPaid } from "../mechanism/Run.ts"
 import type { Neighbours } from "../Neighbours.ts"
-import { type Aggregate, type Metric, type Statistic, StatisticId, shownOf } from "../query/Aggregate.ts"
+import { type Aggregate, type AnyStatistic, type Metric, shownOf, StatisticId } from "../query/Aggregate.ts"
 import { wrongKind } from "../../prover/language/Scope.ts"
 import type { Run } from "../../checker/Interpreter.ts"
-
-export type AnyStatistic<Row> = Statistic<Row, unknown, Metric, Neighbours, unknown>
 
 export const statisticOf = <Row>(query: Aggregate<Row, unknown, Metric, Neighbours>): AnyStatistic<Row> => {
   if (typeof query === "object" && query !== null && StatisticId in query) return shownOf(query)
@@ -64,10 +62,21 @@ export const asking =
         const { label, grid, assumptions, neighbours } = statistic
         const asked = runPaid({ event: nothing, neighbours, open: () => reading([statistic], answer) }, session)
         if (!assumptions?.length) return asked
-        const cost = ExactCost.zero("epsilon")
         return Effect.andThen(
-          session.disclose({ _tag: "Release", label, noise: { _tag: "Opaque" }, grid, cost, assumptions }),
+          session.disclose({ ...opaque(label, ExactCost.zero("epsilon"), assumptions), grid }),
           asked
         )
       })
     )
+
+/** A mechanism that reads nothing until it is asked. `start` makes its handle, and may draw. */
+export const handing = <Row, Handle>(
+  event: Release,
+  neighbours: Neighbours,
+  start: (session: Session<Row>) => Handle
+): Mechanism<Row, Handle, never, unknown> =>
+  make<Row, Handle, never, never>({
+    event,
+    neighbours,
+    open: () => ({ sinks: [], finish: (session) => draw(session, () => start(session)) })
+  })

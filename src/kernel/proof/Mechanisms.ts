@@ -6,7 +6,7 @@
  * log-probability of any transcript by at most the checker's cost over n, and the links add up.
  */
 import * as Effect from "effect/Effect"
-import type { Release } from "../../accounting/Event.ts"
+import { opaque, type Release } from "../../accounting/Event.ts"
 import * as ExactCost from "../../cost/ExactCost.ts"
 import type { Pure } from "../../grades/Grade.ts"
 import type { Sampler } from "../../noise/Sampler.ts"
@@ -19,7 +19,7 @@ import type { Neighbours } from "../Neighbours.ts"
 import { type Aggregate, assumptionsIn, type Metric, type Sensitivity } from "../query/Aggregate.ts"
 import { gridFor } from "../query/Bounds.ts"
 import { PipelineId, type Rows } from "../query/Rows.ts"
-import { asking, closed, reading, statisticOf } from "./Answers.ts"
+import { asking, closed, handing, reading, statisticOf } from "./Answers.ts"
 import { type Program, partsOf } from "../../prover/Program.ts"
 import { misuse } from "../../prover/language/Scope.ts"
 import { provedCost } from "./Prove.ts"
@@ -41,9 +41,8 @@ const calibrated = (
   const widening = Rational.max(Rational.one, Rational.divide(provedCost(program), claim.amount))
   const sensitivity = Rational.toDecimal(Rational.multiply(grid, Rational.make(links)), "up", 6)
   const label = `${name}, proved by alignment, on ${subject} of sensitivity ${sensitivity}`
-  const cost = ExactCost.approx(claim.amount)
   return {
-    event: { _tag: "Release", label, noise: { _tag: "Opaque" }, grid: Rational.toDouble(grid, "up"), cost },
+    event: { ...opaque(label, ExactCost.approx(claim.amount)), grid: Rational.toDouble(grid, "up") },
     open: compile(syntax, grid)(Rational.multiply(widening, Rational.make(links)))
   }
 }
@@ -178,37 +177,29 @@ export const interactive =
     // Separate queries may move in opposite directions.
     const links = (syntax.adjacency === "monotone" ? 2n : 1n) * steps.numerator
     const { event, open } = calibrated(program, grid, links, "queries")
-    return make<Row, Handle<Row, N, A, B>, never, never>({
-      event,
-      neighbours: rows[PipelineId].neighbours,
-      open: () => ({
-        sinks: [],
-        finish: (session) =>
-          draw(session, (sampler) => {
-            const run = open(sampler)
-            const ask = asking(session, run, `${name} has halted`)
-            let isFinished = false
-            return {
-              ask: (query) =>
-                ask(query, (statistic) => {
-                  const wanted = Rational.divide(fractionOf(statistic.grid), grid)
-                  // Totals that differ by at most lInf differ by at most `steps` once scaled by this and rounded down.
-                  const most = Rational.divide(steps, Rational.fromDouble(statistic.sensitivity.lInf))
-                  if (Rational.compare(wanted, Rational.multiply(most, roundedBounds)) > 0) {
-                    const expected = `at most the ${sensitivity} that Proof.interactive was given`
-                    throw invalid("the query's sensitivity", expected, statistic.sensitivity.lInf * statistic.grid)
-                  }
-                  const { numerator, denominator } = Rational.compare(wanted, most) > 0 ? most : wanted
-                  return (total) => run.step(Rational.floor({ numerator: total * numerator, denominator })) as A
-                }),
-              isHalted: Effect.sync(run.isHalted),
-              finish: draw(session, () => {
-                if (isFinished) throw closed(`${name} has finished`)
-                isFinished = true
-                return run.finish() as B
-              })
+    return handing<Row, Handle<Row, N, A, B>>(event, rows[PipelineId].neighbours, (session) => {
+      const run = open(session.sampler)
+      const ask = asking(session, run, `${name} has halted`)
+      let isFinished = false
+      return {
+        ask: (query) =>
+          ask(query, (statistic) => {
+            const wanted = Rational.divide(fractionOf(statistic.grid), grid)
+            // Totals that differ by at most lInf differ by at most `steps` once scaled by this and rounded down.
+            const most = Rational.divide(steps, Rational.fromDouble(statistic.sensitivity.lInf))
+            if (Rational.compare(wanted, Rational.multiply(most, roundedBounds)) > 0) {
+              const expected = `at most the ${sensitivity} that Proof.interactive was given`
+              throw invalid("the query's sensitivity", expected, statistic.sensitivity.lInf * statistic.grid)
             }
-          })
-      })
+            const { numerator, denominator } = Rational.compare(wanted, most) > 0 ? most : wanted
+            return (total) => run.step(Rational.floor({ numerator: total * numerator, denominator })) as A
+          }),
+        isHalted: Effect.sync(run.isHalted),
+        finish: draw(session, () => {
+          if (isFinished) throw closed(`${name} has finished`)
+          isFinished = true
+          return run.finish() as B
+        })
+      }
     })
   }

@@ -55,6 +55,8 @@ export interface Statistic<in Row, out Out, out M, out N, out Key> {
   readonly keyAt: (index: number) => Key
 }
 
+export type AnyStatistic<Row, Out = unknown> = Statistic<Row, Out, Metric, Neighbours, unknown>
+
 /** A query's exact answer of type `Out`. Only a mechanism can read it. `Key` is what a selection from it returns. */
 export interface Aggregate<
   in Row,

@@ -9,6 +9,7 @@ import { dual } from "../../effects/Dual.ts"
 import type { Neighbours } from "../Neighbours.ts"
 import * as Aggregate from "./Aggregate.ts"
 import { guarded, indexFrom, type Missing, missing, type Numeric } from "./Callback.ts"
+import { asNumber, asVector } from "./Derivation.ts"
 import { byKey, type Identity, identityOf, keys } from "./Keys.ts"
 import { connect, type Pipeline, spreadOf, traitsOf } from "./Pipeline.ts"
 import { PipelineId, type Rows } from "./Rows.ts"
@@ -20,7 +21,7 @@ export const counting = <Row, A, N extends Neighbours>(
   cellsOf: () => (value: A | Missing) => number | undefined
 ): Pick<
   Aggregate.Statistic<Row, unknown, "L1", N, unknown>,
-  "metric" | "neighbours" | "size" | "grid" | "sensitivity" | "open"
+  "metric" | "neighbours" | "isNonlinear" | "size" | "grid" | "sensitivity" | "open"
 > => {
   const { l1, l2, lInf, groups } = spreadOf(pipeline, Math.max(1, size))
   const sides = pipeline.exchanges && size > 1 ? 2 : 1
@@ -51,8 +52,6 @@ export const counting = <Row, A, N extends Neighbours>(
 
 const present = (value: unknown): number | undefined => (value === missing ? undefined : 0)
 
-const asOneNumber = { shape: (values: Float64Array): number => values[0], keyAt: (): unknown => undefined }
-
 /**
  * The number of values.
  *
@@ -69,7 +68,7 @@ export const count = dual<
 >()(
   () =>
     <Row, A, N extends Neighbours>(self: Rows<Row, A, N>): Aggregate.Aggregate<Row, number, "L1", N> =>
-      Aggregate.make({ ...counting(self[PipelineId], 1, () => present), ...asOneNumber, label: "count" })
+      Aggregate.make({ ...asNumber(1), ...counting(self[PipelineId], 1, () => present), label: "count" })
 )
 
 /** Counts in cells 0..size-1. A value with any other index is not counted. */
@@ -89,8 +88,7 @@ export const countByIndex = dual<
           return (value) => indexFrom(indexOf(value), size)
         }),
         label: `counts in ${size} cells`,
-        shape: (values) => values,
-        keyAt: (cell) => cell
+        ...asVector
       })
     }
 )
@@ -151,16 +149,11 @@ export const countDistinct = dual<
     <Row, N extends Neighbours>(self: Rows<Row, A, N>): Aggregate.Aggregate<Row, number, "L1", N> => {
       const given = self[PipelineId]
       const pipeline = { ...given, caps: given.caps && { ...given.caps, perGroup: 1 } }
-      const bound = spreadOf(pipeline, Infinity).groups
       return Aggregate.make({
-        ...asOneNumber,
-        label: "count of distinct values",
-        metric: "L1",
         ...traitsOf(pipeline),
-        isNonlinear: true,
-        size: 1,
+        ...asNumber(spreadOf(pipeline, Infinity).groups),
+        label: "count of distinct values",
         grid: 1,
-        sensitivity: { l1: bound, l2: bound, lInf: bound, range: bound, coordinates: 1 },
         open: () => {
           const keyOf = guarded("Query.countDistinct", key)
           const seen = new LargeMap<Identity, true>()

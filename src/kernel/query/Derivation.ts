@@ -4,17 +4,15 @@ import { invalid } from "../../numeric/InvalidParameter.ts"
 import type { Neighbours } from "../Neighbours.ts"
 import * as Aggregate from "./Aggregate.ts"
 
-export type Origin<Row> = Aggregate.Statistic<Row, unknown, Aggregate.Metric, Neighbours, unknown>
-
 export interface Derivation<Row> {
-  readonly origin: Origin<Row>
+  readonly origin: Aggregate.AnyStatistic<Row>
   readonly compute: (totals: Integers) => Integers
 }
 
 const derivations = new WeakMap<object, Derivation<never>>()
 
 /** A query that reads the rows itself is its own origin. */
-export const derivationOf = <Row>(statistic: Origin<Row>): Derivation<Row> =>
+export const derivationOf = <Row>(statistic: Aggregate.AnyStatistic<Row>): Derivation<Row> =>
   (derivations.get(statistic) as Derivation<Row> | undefined) ?? { origin: statistic, compute: (totals) => totals }
 
 /** `self`, followed by an exact function of its totals. The caller proves the sensitivity that it states. */

@@ -1,3 +1,4 @@
+import { onGrid } from "../../noise/Integers.ts"
 import * as Sampler from "../../noise/Sampler.ts"
 import { seededFill } from "../../noise/Words.ts"
 import { InvalidParameter } from "../../numeric/InvalidParameter.ts"
@@ -36,5 +37,5 @@ export const evaluateUnsafe = <Row, Out>(
     const message = `the callback of ${first.step} ${first.problem}${"cause" in first ? ` ${String(first.cause)}` : ""}`
     throw new InvalidParameter({ parameter: "callback", message })
   }
-  return shape(Float64Array.from<number | bigint>(totals, (total) => Number(total) * grid))
+  return shape(onGrid(totals, grid))
 }

@@ -71,12 +71,9 @@ const gathered = <Row, A, N extends Neighbours>(
   changes: number,
   open: Gather<Row, A>["open"]
 ): Rows<Row, A, N> =>
-  rowsFrom<Row, A, N>({
-    neighbours,
+  rowsFrom<Row, A, N>(neighbours, {
     exchanges: true,
     expansion: requireInteger("the values that one neighbour can change", changes, 1, maxStability),
-    canDrop: true,
-    caps: undefined,
     gather: { open, results: new WeakMap() }
   })
 

@@ -1,5 +1,5 @@
 /** Numbers computed from a query's exact answer by a function that moves no more than the answer does. */
-import type { Integers } from "../../noise/Integers.ts"
+import { asBigints, type Integers, onGrid } from "../../noise/Integers.ts"
 import { leastEigenvalueOf } from "../../maths/Matrix.ts"
 import { isPositiveDefinite } from "../../numeric/Definite.ts"
 import {
@@ -55,8 +55,6 @@ const applying = <Row, N extends Neighbours>(
   return derive(statistic, description, (totals) => [compute(totals)])
 }
 
-const wholes = (totals: Integers): ReadonlyArray<bigint> =>
-  Array.from<number | bigint, bigint>(totals, (total) => BigInt(total))
 const absolute = (value: bigint): bigint => (value < 0n ? -value : value)
 const greatest = (values: ReadonlyArray<bigint>): bigint => values.reduce((a, b) => (a > b ? a : b))
 const exactly = { constant: 1, coarseness: 1, isRounded: false }
@@ -70,7 +68,7 @@ export const maximum = dual<
       ...exactly,
       label: "maximum",
       norm: "LInf",
-      compute: (totals) => greatest(wholes(totals))
+      compute: (totals) => greatest(asBigints(totals))
     })
 )
 
@@ -84,15 +82,15 @@ const rootOf = (square: bigint): bigint => {
 const refinement = 256
 
 const norms = {
-  L1: { ...exactly, compute: (totals) => wholes(totals).reduce((sum, total) => sum + absolute(total), 0n) },
+  L1: { ...exactly, compute: (totals) => asBigints(totals).reduce((sum, total) => sum + absolute(total), 0n) },
   L2: {
     constant: 1,
     coarseness: 1 / refinement,
     isRounded: true,
     compute: (totals) =>
-      rootOf(wholes(totals).reduce((sum, total) => sum + total * total, 0n) * BigInt(refinement ** 2))
+      rootOf(asBigints(totals).reduce((sum, total) => sum + total * total, 0n) * BigInt(refinement ** 2))
   },
-  LInf: { ...exactly, compute: (totals) => greatest(wholes(totals).map(absolute)) }
+  LInf: { ...exactly, compute: (totals) => greatest(asBigints(totals).map(absolute)) }
 } satisfies Record<Metric, Omit<Contraction, "label" | "norm">>
 
 /** The length of the answer, for a query that is bounded in that norm. Proof: the triangle inequality. */
@@ -139,7 +137,7 @@ export const leastEigenvalue = dual<
           eigenvalueBits
       )
     const compute = (totals: Integers): bigint => {
-      const entries = wholes(totals)
+      const entries = asBigints(totals)
       // The symmetric part, in 512ths of the query's steps.
       const matrix = entries.map(
         (entry, at) => 256n * (entry + entries[(at % dimension) * dimension + Math.floor(at / dimension)])
@@ -199,12 +197,7 @@ export const lipschitzUnsafe = dual<
       const coarseness = 2 ** (Math.floor(Math.log2(constant * moved)) - 16)
       const inSteps = (totals: Integers): bigint => {
         try {
-          return BigInt(
-            Math.round(
-              compute(shape(Float64Array.from<number | bigint>(totals, (total) => Number(total) * grid))) /
-                (grid * coarseness)
-            )
-          )
+          return BigInt(Math.round(compute(shape(onGrid(totals, grid))) / (grid * coarseness)))
         } catch {
           return 0n
         }

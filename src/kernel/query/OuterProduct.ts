@@ -4,7 +4,7 @@
  * twice the bound to the fourth. Rounding moves each entry of each term by less than one step. Several matrices add in
  * squares.
  */
-import type { Integers } from "../../noise/Integers.ts"
+import { asBigints, type Integers } from "../../noise/Integers.ts"
 import { requireInteger, requirePositive } from "../../numeric/InvalidParameter.ts"
 import { dual } from "../../effects/Dual.ts"
 import type { Neighbours } from "../Neighbours.ts"
@@ -52,8 +52,7 @@ const unpacked = <Row, N extends Neighbours>(
   const description = { ...packed, ...asVector, size, sensitivity, rounding, unpacked: undefined }
   return derive(packed, description, (totals): Integers => {
     const entries = new Array<bigint>(size)
-    const triangles = Array.from<number | bigint, bigint>(totals, (total) => BigInt(total))
-    unfold(entries, triangles, dimension, (stored) => (stored * rootHalf) >> 53n)
+    unfold(entries, asBigints(totals), dimension, (stored) => (stored * rootHalf) >> 53n)
     return entries
   })[Aggregate.StatisticId]
 }

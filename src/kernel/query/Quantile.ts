@@ -4,12 +4,14 @@
  * Proof of sensitivity: a value more moves each of the two terms by q or 1 − q, one way or the other, and a value
  * exchanged moves each by at most 1. A maximum moves no more than its terms.
  */
+import { asBigints } from "../../noise/Integers.ts"
 import { invalid, requireInteger } from "../../numeric/InvalidParameter.ts"
 import { dual } from "../../effects/Dual.ts"
 import type { Neighbours } from "../Neighbours.ts"
 import * as Aggregate from "./Aggregate.ts"
 import type { Numeric } from "./Callback.ts"
 import { countByIndex } from "./Count.ts"
+import { asVector, derive } from "./Derivation.ts"
 import { stabilityOf } from "./Pipeline.ts"
 import { inOneGroup, PipelineId, type Rows } from "./Rows.ts"
 
@@ -33,32 +35,27 @@ export const quantileScores = dual<
       const lower = Math.round(quantile * unit)
       const { exchanges } = self[PipelineId]
       const lInf = stabilityOf(self[PipelineId]) * (exchanges ? unit : Math.max(lower, unit - lower))
-      return Aggregate.make({
-        ...counts,
-        unpacked: undefined,
+      const description = {
+        ...asVector,
         label: `ranks about quantile ${quantile} in ${size} cells`,
         metric: "LInf",
+        isNonlinear: true,
+        size,
         grid: 1 / unit,
         rounding: { once: 0, perValue: Math.abs(lower - quantile * unit) },
-        sensitivity: { l1: Infinity, l2: Infinity, lInf, range: 2 * lInf, coordinates: size },
-        open: () => {
-          const { sink, totals } = counts.open()
-          return {
-            sink,
-            totals: () => {
-              const cells = Array.from<number | bigint, bigint>(totals(), (count) => BigInt(count))
-              const total = cells.reduce((sum, count) => sum + count, 0n)
-              const target = BigInt(lower) * total
-              let below = 0n
-              const scores = cells.map((count) => {
-                const excessBelow = below - target
-                below += count * BigInt(unit)
-                return excessBelow > target - below ? -excessBelow : below - target
-              })
-              return total < 2 ** 22 ? Float64Array.from(scores, Number) : scores
-            }
-          }
-        }
+        sensitivity: { l1: Infinity, l2: Infinity, lInf, range: 2 * lInf, coordinates: size }
+      } as const
+      return derive(counts, description, (totals) => {
+        const cells = asBigints(totals)
+        const total = cells.reduce((sum, count) => sum + count, 0n)
+        const target = BigInt(lower) * total
+        let below = 0n
+        const scores = cells.map((count) => {
+          const excessBelow = below - target
+          below += count * BigInt(unit)
+          return excessBelow > target - below ? -excessBelow : below - target
+        })
+        return total < 2 ** 22 ? Float64Array.from(scores, Number) : scores
       })
     }
 )

@@ -19,15 +19,21 @@ const make = <Row, A, N extends Neighbours>(pipeline: Pipeline<Row, A, N>): Rows
   [PipelineId]: pipeline
 })
 
-/** A stream with no steps yet. */
+/** A stream with no steps yet: by default, one value or none for each row, which a neighbour only adds. */
 export const rowsFrom = <Row, A, N extends Neighbours>(
-  origin: Omit<Pipeline<Row, A, N>, "isRandom" | "isOneGroup" | "stream">
+  neighbours: N,
+  origin: Partial<Pick<Pipeline<Row, A, N>, "exchanges" | "expansion" | "canDrop" | "caps" | "gather">>
 ): Rows<Row, A, N> =>
   make({
-    ...origin,
+    neighbours,
+    exchanges: false,
+    expansion: 1,
+    canDrop: true,
+    caps: undefined,
     isRandom: false,
     isOneGroup: false,
-    stream: (next) => next as (row: unknown, copies: number) => void
+    stream: (next) => next as (row: unknown, copies: number) => void,
+    ...origin
   })
 
 /**
@@ -45,13 +51,7 @@ export function rows<Row>(options?: { readonly neighbours: "addRemove" }): Rows<
 export function rows<Row>(options: { readonly neighbours: "replace" }): Rows<Row, Row, "replace">
 export function rows<Row>(options?: { readonly neighbours: Neighbours }): Rows<Row, Row, Neighbours> {
   const neighbours = requireOneOf("neighbours", options?.neighbours ?? "addRemove", ["addRemove", "replace"])
-  return rowsFrom<Row, Row, Neighbours>({
-    neighbours,
-    exchanges: neighbours === "replace",
-    expansion: 1,
-    canDrop: false,
-    caps: undefined
-  })
+  return rowsFrom<Row, Row, Neighbours>(neighbours, { exchanges: neighbours === "replace", canDrop: false })
 }
 
 /**
@@ -74,13 +74,7 @@ export function rows<Row>(options?: { readonly neighbours: Neighbours }): Rows<R
 export const people = <Row>(
   options: CapOptions & { readonly where?: (row: Row) => boolean }
 ): Rows<Row, Row, "person"> => {
-  const all = rowsFrom<Row, Row, "person">({
-    neighbours: "person",
-    exchanges: false,
-    expansion: 1,
-    canDrop: true,
-    caps: capsOf(options)
-  })
+  const all = rowsFrom<Row, Row, "person">("person", { caps: capsOf(options) })
   return options.where ? filter(options.where)(all) : all
 }
 
@@ -90,15 +84,7 @@ export const people = <Row>(
  */
 export const perPerson = <Row, A>(reduce: (rows: Array<Row>) => A): Rows<Row, A, "person"> =>
   // Without caps, a sink of "person" neighbours takes each list of rows for one row.
-  map(reduce)(
-    rowsFrom<Row, Array<Row>, "person">({
-      neighbours: "person",
-      exchanges: false,
-      expansion: 1,
-      canDrop: true,
-      caps: undefined
-    })
-  )
+  map(reduce)(rowsFrom<Row, Array<Row>, "person">("person", {}))
 
 /** The same rows for an aggregate in which a value may count in several entries, which are then no groups. */
 export const inOneGroup = <Row, A, N extends Neighbours>(self: Rows<Row, A, N>): Rows<Row, A, N> =>

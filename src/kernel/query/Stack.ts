@@ -2,18 +2,18 @@
  * Queries end to end, as one vector that remembers its parts. Proof of sensitivity: L1 bounds add, L2 bounds add in
  * squares, and the L∞ bound is the greatest. Parts may move in opposite directions, so the range is twice that.
  */
-import type { Integers } from "../../noise/Integers.ts"
+import { asBigints, type Integers } from "../../noise/Integers.ts"
 import { invalid, requireInteger } from "../../numeric/InvalidParameter.ts"
 import { worstOf } from "../../reports/Rounding.ts"
 import { dual } from "../../effects/Dual.ts"
 import type { Neighbours } from "../Neighbours.ts"
 import * as Aggregate from "./Aggregate.ts"
-import { above, asVector, derivationOf, derive, type Origin } from "./Derivation.ts"
+import { above, asVector, derivationOf, derive } from "./Derivation.ts"
 import { joinSinks } from "./Sink.ts"
 
 export const PartsId: unique symbol = Symbol.for("epsilonic/Stack")
 
-export type Part = Pick<Origin<never>, "label" | "size" | "sensitivity">
+export type Part = Pick<Aggregate.AnyStatistic<never>, "label" | "size" | "sensitivity">
 
 export interface Stack<in Row, out M extends Aggregate.Metric, out N extends Neighbours = "addRemove">
   extends Aggregate.Aggregate<Row, Float64Array, M, N, number> {
@@ -22,9 +22,7 @@ export interface Stack<in Row, out M extends Aggregate.Metric, out N extends Nei
 
 /** Vectors end to end. */
 const concatenate = (vectors: ReadonlyArray<Integers>): Integers => {
-  if (!vectors.every((vector) => vector instanceof Float64Array)) {
-    return vectors.flatMap((vector) => Array.from<number | bigint, bigint>(vector, (total) => BigInt(total)))
-  }
+  if (!vectors.every((vector) => vector instanceof Float64Array)) return vectors.flatMap(asBigints)
   const joined = new Float64Array(vectors.reduce((size, vector) => size + vector.length, 0))
   let start = 0
   for (const vector of vectors) {

@@ -8,7 +8,7 @@ import type { Neighbours } from "../Neighbours.ts"
 import * as Aggregate from "./Aggregate.ts"
 import { type Bounds, quantiser, termSensitivity } from "./Bounds.ts"
 import { guarded, indexFrom, type Numeric } from "./Callback.ts"
-import { above } from "./Derivation.ts"
+import { above, asNumber, asVector } from "./Derivation.ts"
 import { connect, spreadOf, stabilityOf, theOneGroup, traitsOf } from "./Pipeline.ts"
 import { PipelineId, type Rows } from "./Rows.ts"
 import { Totals } from "./Totals.ts"
@@ -43,12 +43,10 @@ export const sum = dual<
       const bound = stabilityOf(pipeline) * termSensitivity(terms, pipeline.exchanges)
       return Aggregate.make({
         label: `sum in [${bounds.min}, ${bounds.max}]`,
-        metric: "L1",
+        ...asNumber(bound),
         ...traitsOf(pipeline),
-        size: 1,
         grid: terms.grid,
         rounding: terms.rounding,
-        sensitivity: { l1: bound, l2: bound, lInf: bound, range: bound, coordinates: 1 },
         open: () => {
           const totals = new Totals(1)
           const amountOf = guarded("Query.sum", amount)
@@ -56,9 +54,7 @@ export const sum = dual<
             sink: connect(pipeline, theOneGroup, (value, copies) => totals.add(0, terms.term(amountOf(value)), copies)),
             totals: () => terms.inSteps(totals.read())
           }
-        },
-        shape: (values) => values[0],
-        keyAt: () => undefined
+        }
       })
     }
 )
@@ -113,8 +109,7 @@ export const sumByIndex = dual<
             totals: () => terms.inSteps(totals.read())
           }
         },
-        shape: (values) => values,
-        keyAt: (cell) => cell
+        ...asVector
       })
     }
 )

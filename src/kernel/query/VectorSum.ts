@@ -9,6 +9,7 @@ import type { Neighbours } from "../Neighbours.ts"
 import * as Aggregate from "./Aggregate.ts"
 import { gridFor } from "./Bounds.ts"
 import { guarded, indexFrom, type Missing, type Numeric } from "./Callback.ts"
+import { asVector } from "./Derivation.ts"
 import { type SparseVector, statedNorm, type Vector, VectorGate } from "./Gate.ts"
 import { connect, spreadOf, theOneGroup, traitsOf } from "./Pipeline.ts"
 import { PipelineId, type Rows } from "./Rows.ts"
@@ -81,8 +82,7 @@ export const sumOfVectors = <Row, A, N extends Neighbours, M extends Norm>(
         totals: totals.read
       }
     },
-    shape: (values) => values,
-    keyAt: (index) => index
+    ...asVector
   })
 }
 
