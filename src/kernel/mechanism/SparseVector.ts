@@ -7,19 +7,20 @@
  */
 import * as Effect from "effect/Effect"
 import { opaque } from "../../accounting/Event.ts"
+import type { Syntax } from "../../checker/Syntax.ts"
 import { spendingPure } from "../../cost/Spending.ts"
 import type { Pure } from "../../grades/Grade.ts"
 import * as ExactCost from "../../cost/ExactCost.ts"
 import type { Sampler } from "../../noise/Sampler.ts"
-import { requireFinite, requireInteger } from "../../numeric/InvalidParameter.ts"
+import { requireFinite, requireInteger, requireOneOf } from "../../numeric/InvalidParameter.ts"
 import * as Rational from "../../numeric/Rational.ts"
+import { thresholdsFor } from "../../prover/Thresholds.ts"
 import * as ErrorBounds from "../../reports/ErrorBounds.ts"
 import { dual } from "../../effects/Dual.ts"
 import type { ReleaseError } from "../Errors.ts"
 import type { Neighbours } from "../Neighbours.ts"
 import { asking, handing } from "../proof/Answers.ts"
-import { partsOf, program } from "../../prover/Program.ts"
-import { emit, when } from "../../prover/language/Step.ts"
+import { partsOf } from "../../prover/Program.ts"
 import { provedCost } from "../proof/Prove.ts"
 import { compile } from "../../checker/Interpreter.ts"
 import type { Aggregate, AnyStatistic, Metric } from "../query/Aggregate.ts"
@@ -44,34 +45,7 @@ interface Options<E> {
   readonly hits?: number
 }
 
-interface Tests {
-  readonly cost: Rational.Rational
-  readonly calibrate: ReturnType<typeof compile>
-  readonly thresholdScale: number
-  readonly queryScale: number
-}
-
-const testsByHits = new Map<number, Tests>()
-
-/** One proof serves every ε, since only the ratio of the scales matters. */
-const testsOf = (maxHits: number): Tests => {
-  const known = testsByHits.get(maxHits)
-  if (known) return known
-  // Splitting the cost 1 : (2 hits)^(2/3) gives a comparison the least variance.
-  const thresholdScale = Math.round(100 * (2 * maxHits) ** (2 / 3))
-  const queryScale = 100 * 2 * maxHits
-  const sparseVector = program({
-    claim: { epsilon: 1 / thresholdScale + 1 / 100 },
-    start: (laplace) => ({ bar: laplace(thresholdScale), hits: 0 }),
-    step: ({ bar, hits }, excess, laplace) =>
-      when(excess.plus(laplace(queryScale)).atLeast(bar), emit(true, { hits: hits.plus(1) }), emit(false)),
-    until: ({ hits }) => hits.atLeast(maxHits)
-  })
-  const calibrate = compile(partsOf(sparseVector).syntax, Rational.one)
-  const tests = { cost: provedCost(sparseVector), calibrate, thresholdScale, queryScale }
-  testsByHits.set(maxHits, tests)
-  return tests
-}
+const compiled = new WeakMap<Syntax, ReturnType<typeof compile>>()
 
 const excessOf = ({ grid, sensitivity }: AnyStatistic<never>, total: bigint, threshold: number): bigint => {
   const { numerator, denominator } = Rational.divide(Rational.fromDouble(threshold), Rational.fromDouble(grid))
@@ -89,8 +63,15 @@ const sparse = <Row, N extends Neighbours, Answer>(
   answer: (isHit: boolean, statistic: AnyStatistic<Row>, total: bigint, sampler: Sampler) => Answer
 ): Mechanism<Row, Thresholder<Row, N, Answer>, never, unknown> => {
   const hits = requireInteger("hits", options.hits ?? 1, 1, 2 ** 20)
-  const { cost, calibrate, thresholdScale, queryScale } = testsOf(hits)
-  const spread = Rational.divide(Rational.multiply(cost, Rational.make(BigInt(unit))), spentOnTests.amount)
+  const { program, thresholdScale, queryScale } = thresholdsFor(hits)
+  const { syntax } = partsOf(program)
+  requireOneOf("queries", syntax.adjacency, ["all"])
+  const calibrate = compiled.get(syntax) ?? compile(syntax, Rational.one)
+  compiled.set(syntax, calibrate)
+  const spread = Rational.divide(
+    Rational.multiply(provedCost(program), Rational.make(BigInt(unit))),
+    spentOnTests.amount
+  )
   const open = calibrate(spread)
   const widened = (scale: number): number =>
     Rational.toDouble(Rational.multiply(Rational.fromDouble(scale), spread), "up")
@@ -98,8 +79,9 @@ const sparse = <Row, N extends Neighbours, Answer>(
   const event = opaque(`${label}, ${hits} hits`, spendingPure(options))
   return handing<Row, Thresholder<Row, N, Answer>>(event, rows[PipelineId].neighbours, (session) => {
     const run = open(session.sampler)
-    const ask = asking(session, run, `all ${hits} hits are used`)
     let hitsLeft = hits
+    // The values of `numericSparse` are paid for by this count, whatever the program does.
+    const ask = asking(session, () => hitsLeft === 0 || run.isHalted(), `all ${hits} hits are used`)
     return {
       ask: (query, threshold) =>
         ask(query, (statistic) => {

@@ -11,7 +11,6 @@ import { draw, runPaid } from "../mechanism/Run.ts"
 import type { Neighbours } from "../Neighbours.ts"
 import { type Aggregate, type AnyStatistic, type Metric, shownOf, StatisticId } from "../query/Aggregate.ts"
 import { wrongKind } from "../../prover/language/Scope.ts"
-import type { Run } from "../../checker/Interpreter.ts"
 
 export const statisticOf = <Row>(query: Aggregate<Row, unknown, Metric, Neighbours>): AnyStatistic<Row> => {
   if (typeof query === "object" && query !== null && StatisticId in query) return shownOf(query)
@@ -43,7 +42,7 @@ export const closed = (message: string): ReleaseRefused => new ReleaseRefused({ 
  * it gives is synchronous, so racing fibers cannot both take the last one.
  */
 export const asking =
-  <Row>(session: Session<Row>, run: Run, whyClosed: string) =>
+  <Row>(session: Session<Row>, isHalted: () => boolean, whyClosed: string) =>
   <A>(
     query: Aggregate<Row, number, Metric, Neighbours>,
     prepare: (statistic: AnyStatistic<Row>) => (total: bigint) => A
@@ -53,10 +52,10 @@ export const asking =
         const statistic = statisticOf(query)
         if (statistic.size !== 1) throw invalid("query", "one number", statistic.label)
         const step = prepare(statistic)
-        if (run.isHalted()) return Effect.fail(closed(whyClosed))
+        if (isHalted()) return Effect.fail(closed(whyClosed))
         const answer = ([[total]]: ReadonlyArray<Integers>): Effect.Effect<A, ReleaseError> =>
           draw(session, () => {
-            if (run.isHalted()) throw closed(whyClosed)
+            if (isHalted()) throw closed(whyClosed)
             return step(BigInt(total))
           })
         const { label, grid, assumptions, neighbours } = statistic

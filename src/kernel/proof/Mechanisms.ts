@@ -179,7 +179,7 @@ export const interactive =
     const { event, open } = calibrated(program, grid, links, "queries")
     return handing<Row, Handle<Row, N, A, B>>(event, rows[PipelineId].neighbours, (session) => {
       const run = open(session.sampler)
-      const ask = asking(session, run, `${name} has halted`)
+      const ask = asking(session, run.isHalted, `${name} has halted`)
       let isFinished = false
       return {
         ask: (query) =>

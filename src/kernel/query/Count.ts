@@ -3,6 +3,7 @@
  * the bounds of `spreadOf`. Under replacement it also removes as many, and there the worst case is two cells.
  */
 import type { Matching } from "../../grades/Matching.ts"
+import { byKey } from "../../maths/ByKey.ts"
 import { requireInteger } from "../../numeric/InvalidParameter.ts"
 import { LargeMap } from "../../numeric/LargeMap.ts"
 import { dual } from "../../effects/Dual.ts"
@@ -10,7 +11,7 @@ import type { Neighbours } from "../Neighbours.ts"
 import * as Aggregate from "./Aggregate.ts"
 import { guarded, indexFrom, type Missing, missing, type Numeric } from "./Callback.ts"
 import { asNumber, asVector } from "./Derivation.ts"
-import { byKey, type Identity, identityOf, keys } from "./Keys.ts"
+import { type Identity, identityOf, keys } from "./Keys.ts"
 import { connect, type Pipeline, spreadOf, traitsOf } from "./Pipeline.ts"
 import { PipelineId, type Rows } from "./Rows.ts"
 

@@ -1,34 +1,10 @@
 /** Keys match by value: tuples and records by their members, dates by their time, 40n as 40, and undefined as null. */
 import { sortedPositions } from "../../effects/Sort.ts"
 import { atOnce, type Steps } from "../../effects/Steps.ts"
+import { byKey } from "../../maths/ByKey.ts"
 import { invalid } from "../../numeric/InvalidParameter.ts"
+import { isComposite, textOf } from "../../numeric/KeyText.ts"
 import type { LargeMap } from "../../numeric/LargeMap.ts"
-
-const maxDepth = 8
-
-const encode = (key: unknown, depth: number): string => {
-  if (typeof key === "string") return JSON.stringify(key)
-  if (typeof key === "number" && Math.abs(key) === Infinity) return key < 0 ? "-1e999" : "1e999"
-  if (typeof key === "function" || typeof key === "symbol" || depth > maxDepth) throw new TypeError("not data")
-  if (key === null || key === undefined) return "null"
-  if (typeof key === "number" || typeof key === "bigint" || typeof key === "boolean") return String(key)
-  if (key instanceof Date) return `@${key.getTime()}`
-  if (Array.isArray(key)) return `[${key.map((member) => encode(member, depth + 1)).join()}]`
-  const fields = Object.entries(key).sort(([a], [b]) => (a < b ? -1 : 1))
-  if (fields.length === 0 && Object.getPrototypeOf(key) !== Object.prototype) throw new TypeError("not data")
-  return `{${fields.map(([name, field]) => `${JSON.stringify(name)}:${encode(field, depth + 1)}`).join()}}`
-}
-
-/** One text for all keys that are equal by value, which is JSON if the key is. Undefined for what is not plain data. */
-export const textOf = (key: unknown): string | undefined => {
-  try {
-    return encode(key, 0)
-  } catch {
-    return undefined
-  }
-}
-
-const isComposite = (key: unknown): boolean => typeof key === "object" && key !== null
 
 const plain = (key: unknown): unknown =>
   typeof key === "bigint" && Number.isSafeInteger(Number(key)) ? Number(key) : key
@@ -60,38 +36,6 @@ export const keyFrom = (identity: Identity): JsonKey | undefined => {
   } catch {
     return undefined
   }
-}
-
-/** A map whose `get` and `has` find tuples and records by value. */
-class ValueMap<Key, Value> extends Map<Key, Value> {
-  #own: ReadonlyMap<string | undefined, Key> | undefined
-
-  #find(key: Key): Key {
-    this.#own ??= new Map([...this.keys()].filter(isComposite).map((own) => [textOf(own), own]))
-    const text = isComposite(key) ? textOf(key) : undefined
-    return (text === undefined ? undefined : this.#own.get(text)) ?? key
-  }
-
-  override get(key: Key): Value | undefined {
-    return super.get(this.#find(key))
-  }
-
-  override has(key: Key): boolean {
-    return super.has(this.#find(key))
-  }
-}
-
-/** An answer for each key, in their order. */
-export function* byKey<Key, Value>(
-  keys: ReadonlyArray<Key>,
-  valueAt: (position: number) => Value
-): Steps<ReadonlyMap<Key, Value>> {
-  const answers = keys.some(isComposite) ? new ValueMap<Key, Value>() : new Map<Key, Value>()
-  for (let position = 0; position < keys.length; position++) {
-    answers.set(keys[position], valueAt(position))
-    if (position % 4096 === 4095) yield
-  }
-  return answers
 }
 
 /** A list of public keys, none of which repeats. */
