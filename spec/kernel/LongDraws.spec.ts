@@ -2,7 +2,7 @@ import { Effect, Fiber } from "effect"
 import { Entropy, Mechanism, Query, Source } from "epsilonic"
 import { afterEach, expect, it, vi } from "vitest"
 import { atOnce } from "../../src/effects/Steps.ts"
-import { sortedPositions } from "../../src/effects/Sort.ts"
+import { sortedPositions } from "../../src/numeric/Sort.ts"
 import { releaseOn, run } from "../support/release.ts"
 
 const rows = Query.rows<number>()

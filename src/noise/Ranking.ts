@@ -1,6 +1,7 @@
 /** Softmax draws that may take long, with and without replacement, as steps. */
-import { overRanges, type Steps } from "../effects/Steps.ts"
-import { sortedPositions } from "../effects/Sort.ts"
+import type { Steps } from "../effects/Steps.ts"
+import { overRanges } from "../numeric/Ranges.ts"
+import { sortedPositions } from "../numeric/Sort.ts"
 import type { Rational } from "../numeric/Rational.ts"
 import type { Integers } from "./Integers.ts"
 import type { LazyReal } from "./LazyReal.ts"

@@ -5,7 +5,8 @@
  * in proportion to size × e^−ℓ, a member uniformly, and keeps it with probability e^−(γ − ℓ). Each candidate is so
  * proposed and kept in proportion to e^−γ, however small that is.
  */
-import { overRanges, type Steps } from "../effects/Steps.ts"
+import type { Steps } from "../effects/Steps.ts"
+import { overRanges } from "../numeric/Ranges.ts"
 import * as Rational from "../numeric/Rational.ts"
 import { exponentialBoxes } from "./Boxes.ts"
 import { decayBounds } from "./Decay.ts"

@@ -1,10 +1,11 @@
 /** What the mechanisms that read one query share: the plan of a single release, and its stated accuracy. */
 import * as Effect from "effect/Effect"
 import type { Release } from "../../accounting/Event.ts"
-import { atOnce, entriesPerStep, type Steps } from "../../effects/Steps.ts"
+import { atOnce, type Steps } from "../../effects/Steps.ts"
 import type { Integers } from "../../noise/Integers.ts"
 import { selectionsPerStep } from "../../noise/Ranking.ts"
 import type { Sampler } from "../../noise/Sampler.ts"
+import { entriesPerStep } from "../../numeric/Ranges.ts"
 import { AccuracyId, type AccuracyOf, type Accurate, type ErrorBound, errorOfAll } from "../../reports/Accuracy.ts"
 import type { ReleaseError } from "../Errors.ts"
 import type { Neighbours } from "../Neighbours.ts"

@@ -1,7 +1,10 @@
-import { overRanges, type Steps } from "./Steps.ts"
+import { overRanges } from "./Ranges.ts"
 
 /** The positions up to `length` in order, with ties as they came. A built-in sort could not pause. */
-export function* sortedPositions(length: number, isAfter: (a: number, b: number) => boolean): Steps<Uint32Array> {
+export function* sortedPositions(
+  length: number,
+  isAfter: (a: number, b: number) => boolean
+): Generator<void, Uint32Array, undefined> {
   let order = new Uint32Array(length)
   let merged = new Uint32Array(length)
   yield* overRanges(length, (from, to) => {
