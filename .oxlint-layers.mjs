@@ -23,6 +23,9 @@ const layers = [
 const rankOf = (folder) => layers.findIndex((row) => row.includes(folder))
 const isAlgorithm = (folder) => rankOf(folder) > rankOf("kernel") && rankOf(folder) < rankOf("laws")
 
+/** The kernel hands these only public values, or is called by them, so they need neither a reader of rows nor a sampler. */
+const publicOnly = ["budgets", "reports", "dsl"]
+
 const source = resolve(import.meta.dirname, "src")
 const pathOf = (file) => relative(source, file).replaceAll(sep, "/")
 
@@ -37,6 +40,7 @@ const faultOf = (file, specifier, isType) => {
   // A type of cost shares its constants with its run-time twin.
   if (from === "grades" && to === "budgets") return isType ? undefined : "The types of costs import only types."
   if (from !== to && rankOf(to) >= rankOf(from)) return "Imports go down the layers only."
+  if (publicOnly.includes(from) && ["files", "noise"].includes(to)) return "This folder handles public values only."
   // The signatures of the DSL share their types with the kernel's own.
   if (from === "dsl" && isType) return undefined
   const isInternal = /^(kernel\/[a-z]+\/|checker\/|noise\/(Words|Sampler|LazyReal|Softmax)\.)/.test(target)

@@ -17,7 +17,7 @@ const mislabelled = (expression: string, source = "..") => `
 
 const planted = {
   "src/cost/Upward.ts": 'export { release } from "../kernel/Source.ts"',
-  "src/grades/Value.ts": 'import { zero } from "../cost/Cost.ts"\nexport const none = zero',
+  "src/grades/Value.ts": 'import { free } from "../budgets/Cost.ts"\nexport const none = free',
   "src/kernel/mechanism/Upward.ts": 'export { mean } from "../../statistics/index.ts"',
   "src/synthesis/Sideways.ts": 'export * from "../secure/index.ts"',
   "src/learning/bandit/Inside.ts": 'export { make } from "../../kernel/mechanism/Plan.ts"',
@@ -28,6 +28,12 @@ const planted = {
   "src/learning/Cast.ts": mislabelled("ucb() as typeof real"),
   "src/learning/Assigned.ts": mislabelled("Object.assign({}, real, { start })"),
   "src/learning/Inherited.ts": mislabelled("Object.create(real, { start: { value: start } })"),
+  "src/dsl/mechanism/Forged.ts": 'export { make } from "../../kernel/mechanism/Plan.ts"',
+  "src/dsl/Assumed.ts": 'import { assumeUnsafe } from "../kernel/Mechanism.ts"\nexport const cheat = assumeUnsafe',
+  "src/dsl/Rows.ts": 'export { readTable } from "../files/TableReader.ts"',
+  "src/reports/Source.ts": 'export { release } from "../kernel/Source.ts"',
+  "src/reports/Noise.ts": 'export { make } from "../noise/Sampler.ts"',
+  "src/budgets/Events.ts": 'export { opaque } from "../accounting/Event.ts"',
   "src/games/Lazy.ts": 'export const later = import("../laws/index.ts")',
   "src/unplaced/New.ts": 'export * from "../numeric/Matrix.ts"',
   "src/noise/Weak.ts": "export const noise = Math.random()",
@@ -35,6 +41,8 @@ const planted = {
 }
 const allowed = {
   "src/synthesis/Fine.ts": 'export { laplace } from "../kernel/Mechanism.ts"',
+  "src/dsl/mechanism/Typed.ts":
+    'import type { Regraded } from "../../kernel/mechanism/Plan.ts"\nexport type Same<M> = Regraded<M, 0, 0>',
   "src/learning/Honest.ts": mislabelled("real")
 }
 

@@ -76,7 +76,7 @@ it.each([0, 1, 2, 7, 1000, 2 ** 17 + 3])("orders %i scores as a stable sort does
 })
 
 it("lets other fibers run while it files the counts of many keys", async () => {
-  const keys = [...Array(2 ** 15).keys()]
+  const keys = [...Array(2 ** 16).keys()]
   const byKey = Mechanism.laplace(
     Query.countBy(rows, (x) => x, keys),
     { epsilon: 50 }
