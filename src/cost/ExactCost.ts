@@ -40,8 +40,8 @@ const read = (budget: Budget, exactly: (value: number) => Rational.Rational): Ex
   const currency = currencyOf(budget)
   const amountOf = (): Rational.Rational => exactly(requireNonNegative(currency, budget[currency] as number))
   if (currency === "epsilon") {
-    const delta = budget.delta === undefined ? 0 : requireDelta("delta", budget.delta)
-    return approx(amountOf(), exactly(delta))
+    const delta = budget.delta === undefined ? Rational.zero : exactly(requireDelta("delta", budget.delta))
+    return approx(amountOf(), delta)
   }
   for (const other of ["epsilon", "delta", "mu"] as const) {
     const value: unknown = budget[other]

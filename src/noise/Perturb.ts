@@ -48,6 +48,7 @@ export const perturbing =
   (centres: Integers, scale: number): Float64Array => {
     const isSafe = centres instanceof Float64Array
     const values = isSafe ? new Float64Array(centres) : new Float64Array(centres.length)
+    words.expect(Math.ceil(2.25 * values.length))
     const batch = { values, scale, done: 0 }
     const plainly = (block: Int32Array, start: number): number => drawPlainly(batch, boxes, offset, block, start)
     for (;;) {

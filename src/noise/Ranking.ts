@@ -8,12 +8,7 @@ import type { LazyReal } from "./LazyReal.ts"
 import { filed, levelAt, levels, rateBelow, softmax } from "./Softmax.ts"
 import type { Words } from "./Words.ts"
 
-type Draws<A = Uint32Array> = (scores: Integers, rate: Rational, count: number) => A
-
-interface Stepwise {
-  readonly independent: Draws<Steps<Uint32Array>>
-  readonly ranking: Draws<Steps<Uint32Array>>
-}
+type Draws = (scores: Integers, rate: Rational, count: number) => Uint32Array
 
 /** The real samplers' own ways, by their `softmax`. A checker that stands in for that sees each call instead. */
 export const stepwiseOf = new WeakMap<Draws, Stepwise>()
@@ -29,13 +24,22 @@ function* drawn(count: number, draw: () => number): Steps<Uint32Array> {
   return indices
 }
 
-export const stepwise = (words: Words, real: LazyReal): Stepwise => ({
-  *independent(scores, rate, count) {
-    return yield* drawn(count, softmax(scores, rate, yield* filed(scores, rate), words, real))
-  },
+/** A class, since a generator that is made anew for each sampler costs more than a small release does. */
+export class Stepwise {
+  readonly #words: Words
+  readonly #real: LazyReal
+
+  constructor(words: Words, real: LazyReal) {
+    this.#words = words
+    this.#real = real
+  }
+
+  *independent(scores: Integers, rate: Rational, count: number): Steps<Uint32Array> {
+    return yield* drawn(count, softmax(scores, rate, yield* filed(scores, rate), this.#words, this.#real))
+  }
 
   /** Sorts once, and finds each draw's levels by bisection. Drawing again on a candidate that is taken leaves the rest in proportion. */
-  *ranking(scores, rate, count) {
+  *ranking(scores: Integers, rate: Rational, count: number): Steps<Uint32Array> {
     const members = yield* sortedPositions(scores.length, (a, b) => scores[a] < scores[b])
     const lowRate = rateBelow(rate)
     const isTaken = new Uint8Array(scores.length)
@@ -53,7 +57,7 @@ export const stepwise = (words: Words, real: LazyReal): Stepwise => ({
             else high = middle
           }
         }
-        draw = softmax(scores, rate, { top, members, starts }, words, real)
+        draw = softmax(scores, rate, { top, members, starts }, this.#words, this.#real)
       }
       let index = draw()
       while (isTaken[index]) index = draw()
@@ -61,7 +65,7 @@ export const stepwise = (words: Words, real: LazyReal): Stepwise => ({
       return index
     })
   }
-})
+}
 
 /** What `draws` gives, with pauses if it is a real sampler's. */
 export function* independent(draws: Draws, scores: Integers, rate: Rational, count: number): Steps<Uint32Array> {

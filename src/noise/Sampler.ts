@@ -4,7 +4,7 @@ import { exponentialBoxes, halfNormalBoxes } from "./Boxes.ts"
 import type { Integers } from "./Integers.ts"
 import { LazyReal } from "./LazyReal.ts"
 import { perturbing } from "./Perturb.ts"
-import { stepwise, stepwiseOf } from "./Ranking.ts"
+import { Stepwise, stepwiseOf } from "./Ranking.ts"
 import { type Fill, Words } from "./Words.ts"
 
 /**
@@ -29,7 +29,7 @@ export interface Sampler {
 export const make = (fill: Fill): Sampler => {
   const words = new Words(fill)
   const real = new LazyReal(words)
-  const selections = stepwise(words, real)
+  const selections = new Stepwise(words, real)
   const sampler: Sampler = {
     discreteLaplace: perturbing(words, real, exponentialBoxes, 0),
     roundedGaussian: perturbing(words, real, halfNormalBoxes, 0.5),

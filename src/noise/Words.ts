@@ -9,6 +9,7 @@ export class Words {
   // The block grows with use, so that a single draw does not pay for a large one.
   #block = new Int32Array(0)
   #next = 0
+  #expected = 0
 
   constructor(fill: Fill) {
     this.#fill = fill
@@ -24,8 +25,13 @@ export class Words {
     this.#next = use(this.#block, this.#next)
   }
 
+  /** Sizes the next block for about so many words, which saves the calls for the smaller ones. */
+  expect(count: number): void {
+    this.#expected = count
+  }
+
   #refill(): void {
-    const size = Math.min(16_384, Math.max(64, this.#block.length * 4))
+    const size = Math.min(16_384, Math.max(this.#expected, 64, this.#block.length * 4))
     const block = size === this.#block.length ? this.#block : new Int32Array(size)
     this.#fill(block)
     this.#block = block

@@ -30,8 +30,9 @@ export const requireDelta = requirement("0 or more and below 1", (x) => x >= 0 &
 
 /** Requires a whole number from `min` to `max`. */
 export const requireInteger = (parameter: string, value: unknown, min = 1, max = Number.MAX_SAFE_INTEGER): number => {
+  if (typeof value === "number" && Number.isInteger(value) && value >= min && value <= max) return value
   const range = max === Number.MAX_SAFE_INTEGER ? `${min} or more` : `from ${min} to ${max}`
-  return requirement(`a whole number, ${range}`, (x) => Number.isInteger(x) && x >= min && x <= max)(parameter, value)
+  throw invalid(parameter, `a whole number, ${range}`, value)
 }
 
 /** Requires the reason that an escape hatch puts on receipts. */

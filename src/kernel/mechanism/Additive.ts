@@ -14,7 +14,7 @@ import type { Accurate } from "../../reports/Accuracy.ts"
 import * as ErrorBounds from "../../reports/ErrorBounds.ts"
 import { dual } from "../../effects/Dual.ts"
 import type { Neighbours } from "../Neighbours.ts"
-import { type Aggregate, type Sensitivity, type Statistic, StatisticId } from "../query/Aggregate.ts"
+import { type Aggregate, type AnyStatistic, type Sensitivity, StatisticId } from "../query/Aggregate.ts"
 import type { Mechanism } from "./Plan.ts"
 import { primitive } from "./Primitive.ts"
 
@@ -91,31 +91,44 @@ export const noiseFor = (
   return { cost, calibrate: (sensitivity) => (isLaplace ? laplaceNoise : gaussianNoise)(sensitivity, cost) }
 }
 
-const additive = <Row, Out>(
-  statistic: Statistic<Row, Out, "L1" | "L2", Neighbours, unknown>,
-  cost: ExactCost.ExactCost,
-  { label, noise, scale, perturb }: Calibrated
-): Mechanism<Row, Out, never, unknown> & Accurate => {
-  const { size, grid, shape, shapeInSteps } = statistic
-  const noisy = (totals: Integers, sampler: Sampler): Float64Array => {
-    const values = perturb(totals, sampler)
-    if (grid !== 1) for (let index = 0; index < values.length; index++) values[index] *= grid
-    return values
-  }
-  function* steps(totals: Integers, sampler: Sampler): Steps<Out> {
-    const values = new Float64Array(size)
-    for (let start = 0; start < size; start += entriesPerStep) {
-      yield values.set(noisy(totals.slice(start, start + entriesPerStep), sampler), start)
-    }
-    return shapeInSteps ? yield* shapeInSteps(values) : shape(values)
-  }
-  return primitive<Row, Out>(
-    statistic,
-    { label, noise, cost },
-    size > 8 * entriesPerStep || shapeInSteps ? { steps } : (totals, sampler) => shape(noisy(totals, sampler)),
-    ErrorBounds.ofNoise(statistic, { noise, scale })
-  )
+const noisy = (
+  { grid }: AnyStatistic<never>,
+  { perturb }: Calibrated,
+  totals: Integers,
+  sampler: Sampler
+): Float64Array => {
+  const values = perturb(totals, sampler)
+  if (grid !== 1) for (let index = 0; index < values.length; index++) values[index] *= grid
+  return values
 }
+
+function* inSteps<Out>(
+  statistic: AnyStatistic<never, Out>,
+  added: Calibrated,
+  totals: Integers,
+  sampler: Sampler
+): Steps<Out> {
+  const { size, shape, shapeInSteps } = statistic
+  const values = new Float64Array(size)
+  for (let start = 0; start < size; start += entriesPerStep) {
+    yield values.set(noisy(statistic, added, totals.slice(start, start + entriesPerStep), sampler), start)
+  }
+  return shapeInSteps ? yield* shapeInSteps(values) : shape(values)
+}
+
+const additive = <Row, Out>(
+  statistic: AnyStatistic<Row, Out>,
+  cost: ExactCost.ExactCost,
+  added: Calibrated
+): Mechanism<Row, Out, never, unknown> & Accurate =>
+  primitive<Row, Out>(
+    statistic,
+    { label: added.label, noise: added.noise, cost },
+    statistic.size > 8 * entriesPerStep || statistic.shapeInSteps
+      ? { steps: (totals, sampler) => inSteps(statistic, added, totals, sampler) }
+      : (totals, sampler) => statistic.shape(noisy(statistic, added, totals, sampler)),
+    ErrorBounds.ofNoise(statistic, { noise: added.noise, scale: added.scale })
+  )
 
 /** `laplace` for `{ epsilon }`, and `gaussian` for a budget with δ, ρ or μ: for an algorithm that takes any budget. */
 export const noise = dual<

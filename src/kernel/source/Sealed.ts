@@ -158,7 +158,10 @@ export const fromRows = <Row, const O extends Options<Row> = Record<never, never
     const held: ReadonlyArray<Row> = rows.slice()
     const builder = new TableBuilder<Row>(new Storage(Infinity, undefined))
     const add = (from: number, to: number): void => {
-      for (let position = from; position < to; position++) builder.add(snapshot(held[position]))
+      for (let position = from; position < to; position++) {
+        const row = held[position]
+        builder.add(typeof row === "object" ? snapshot(row) : row)
+      }
     }
     const read = Effect.map(
       inSlices(held.length, add, (cause) => unfrozen(builder.length, cause)),

@@ -2,8 +2,13 @@
 import { type Block, type Column, narrowed, valueAt } from "../../files/Block.ts"
 import { copyOf, isShared } from "./Copy.ts"
 
+const areNumbers = (values: ReadonlyArray<unknown>): values is ReadonlyArray<number> => {
+  for (let row = 0; row < values.length; row++) if (typeof values[row] !== "number") return false
+  return true
+}
+
 const columnOf = (values: ReadonlyArray<unknown>): Column =>
-  values.every((value) => typeof value === "number")
+  areNumbers(values)
     ? { kind: "numbers", data: narrowed(new Float64Array(values)), blank: NaN }
     : { kind: "values", data: values }
 
