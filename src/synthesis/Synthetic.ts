@@ -8,7 +8,7 @@ import { SeededRandom } from "../maths/SeededRandom.ts"
 import * as Domain from "./Domain.ts"
 import { type Columns, cellsOf } from "./model/Factor.ts"
 import type { Model } from "./model/Model.ts"
-import { type Codes, cellsOfRows, generate } from "./model/Rows.ts"
+import { type Codes, cellsOfRows, generate, reordered } from "./model/Rows.ts"
 
 export const DistributionId: unique symbol = Symbol.for("epsilonic/Synthetic")
 
@@ -58,7 +58,7 @@ const draw = (distribution: Distribution, count: number, random: SeededRandom): 
   if (!("codes" in distribution)) return generate(distribution, count, random)
   const shuffled = random.shuffle([...distribution.codes[0].keys()])
   const order = random.shuffle(new Int32Array(count).map((_, row) => shuffled[row % shuffled.length]))
-  return distribution.codes.map((own) => order.map((row) => own[row]))
+  return distribution.codes.map((own) => reordered(own, order))
 }
 
 /** The most rows that can be drawn at once. */

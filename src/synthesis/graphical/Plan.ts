@@ -197,7 +197,10 @@ export const countsOf = <Name extends string, Row, A extends Domain.Cells<Name>,
   ]
   const codesOf = (row: Domain.Cells<Name>): ReadonlyArray<number> | undefined => {
     const codes = Domain.encode(domain, row)
-    return codes?.concat(derived.map((codeOf) => codeOf(codes)))
+    if (codes === undefined) return undefined
+    const all = codes.slice()
+    for (const codeOf of derived) all.push(codeOf(codes))
+    return all
   }
   return Query.marginals(codesOf, { sizes, sets })(rows)
 }

@@ -43,15 +43,15 @@ export const errorAfter = (predicted: Float64Array, deviation: number): number =
 /** A table is hopeless while the noise in all its cells would be this many times the number of rows. */
 const hopeless = 6
 
-/** By the cells of a model. Nearly empty cells settle slowly, and the last fit waits for them as long as it cheaply can. */
+/** By the cells of a model. The prior of thin tails takes many passes to learn, which the last fit of a small one makes. */
 const efforts = {
   quick: (): Effort => ({ passes: 1, iterations: 10, tolerance: 0.5 }),
   full: (): Effort => ({ passes: 3, iterations: 20, tolerance: 0.5 }),
-  last: (cells: number): Effort => {
-    const steps = Math.min(1500, Math.max(60, 1e7 / cells))
-    const passes = Math.round(Math.cbrt(steps / 2))
-    return { passes, iterations: Math.round(steps / passes), tolerance: 30 / steps }
-  }
+  last: (cells: number): Effort => ({
+    passes: cells > 1e5 ? 3 : cells > 2500 ? 4 : 9,
+    iterations: Math.min(100, Math.max(20, 2.5e6 / cells)),
+    tolerance: Math.min(4, Math.max(0.5, cells / 1000))
+  })
 }
 
 /** Two measurements of one table as one, each weighed by its precision. */

@@ -7,10 +7,10 @@
 import type { Steps } from "../../effects/Steps.ts"
 import { minimise, type Objective } from "../../maths/Lbfgs.ts"
 import { addScaled, dot } from "../../maths/Matrix.ts"
-import { centring } from "./Centring.ts"
 import { type Columns, type Factor, sum, sumInto } from "./Factor.ts"
 import { junctionTree } from "./JunctionTree.ts"
 import type { Groups } from "./Link.ts"
+import { curvatureOf, Preconditioner } from "./Preconditioner.ts"
 import { Propagation } from "./Propagation.ts"
 import { cellsIn, coarsening, exact, type Grid, isExact, keyOf, refines, type Shape } from "./Shape.ts"
 import { termsFor } from "./Terms.ts"
@@ -64,6 +64,31 @@ const priorWeight = 2
 const maxVariance = 50
 /** Terms that overlap share their evidence, which the rule counts in full for each. This makes up for it. */
 const overlap = 1.4
+/** They also step together, so each cell steps as if it were measured this many times more precisely. */
+const crowding = 4
+
+/** A measurement, where its term starts among the parameters, and whether the last fit lacked that term. */
+interface Observed extends Noisy {
+  readonly start: number
+  readonly isNew: boolean
+}
+
+/** Twice a measurement's loss. It adds the gradient in the probabilities of its cells to `gradient`. */
+const misfit = (
+  { start, counts, deviation }: Observed,
+  total: number,
+  probabilities: Float64Array,
+  gradient: Float64Array
+): number => {
+  const precision = deviation ** -2
+  let loss = 0
+  for (let cell = 0; cell < counts.length; cell++) {
+    const residual = total * probabilities[start + cell] - counts[cell]
+    loss += precision * residual * residual
+    gradient[start + cell] += precision * residual * total
+  }
+  return loss
+}
 
 /** The probabilities of each clique's cells, and what a later estimate can start `from`. */
 export function* estimate(
@@ -84,7 +109,8 @@ export function* estimate(
   const observed = measurements.map(({ counts, deviation, ...grid }) => ({
     start: starts[keys.indexOf(keyOf(grid))],
     counts,
-    precision: deviation ** -2
+    deviation,
+    isNew: !from?.has(keyOf(grid))
   }))
   // A first fit starts each column at its measurement: from uniform, one dominant value can crush all the others.
   measurements.forEach(({ counts, deviation, ...grid }, index) => {
@@ -99,20 +125,18 @@ export function* estimate(
       observed[index].start
     )
   })
-  // About how precisely the measurements give a count of each term.
+  // About how precisely the measurements give a share of the rows in each term.
   const precisions = terms.map((grid, term) =>
     measurements
       .filter((measurement) => refines(measurement, grid))
       .reduce(
         (all, { counts, deviation }) =>
-          all + deviation ** -2 * ((starts[term + 1] - starts[term]) / counts.length) ** 0.5,
+          all + (total / deviation) ** 2 * ((starts[term + 1] - starts[term]) / counts.length) ** 0.5,
         0
       )
   )
   // Every measurement bears a little on every term.
-  const background = 0.04 * observed.reduce((all, { precision }) => all + precision, 0)
-  const curvature = (at: number, precision: number): number =>
-    precision * (total * probabilities[at] * (1 - probabilities[at])) ** 2
+  const background = 0.03 * observed.reduce((all, { deviation }) => all + (total / deviation) ** 2, 0)
 
   let trends: ReadonlyArray<ReadonlyArray<Trend>> = []
   const sharesOn = (grid: Grid): Float64Array => {
@@ -132,81 +156,58 @@ export function* estimate(
     return residual
   }
 
-  const centre = centring(shape, terms, network, measurements[0].deviation / total)
-  const slopes = new Float64Array(parameters.length)
+  const preconditioner = new Preconditioner(shape, terms, network, measurements[0].deviation / total)
   const objective: Objective = {
     evaluate: (point, gradient) => {
       network.calibrate(point)
       gradient.fill(0)
       let loss = 0
-      for (const { start, counts, precision } of observed) {
-        for (let cell = 0; cell < counts.length; cell++) {
-          const residual = total * probabilities[start + cell] - counts[cell]
-          loss += precision * residual * residual
-          gradient[start + cell] += precision * residual * total
-        }
-      }
+      for (const each of observed) loss += misfit(each, total, probabilities, gradient)
       network.pullBack(gradient)
       for (let term = 0; term < terms.length; term++) {
-        const stiffness = 1 / variances[term]
-        const residual = residualOf(point, term)
-        for (let cell = 0, at = starts[term]; cell < residual.length; cell++, at++) {
-          loss += stiffness * residual[cell] * point[at]
-          gradient[at] += stiffness * residual[cell]
-        }
+        const [residual, slopes] = [residualOf(point, term), network.slice(gradient, term)]
+        loss += dot(residual, network.slice(point, term)) / variances[term]
+        addScaled(slopes, residual, 1 / variances[term])
+        preconditioner.follow(term, variances[term], trends[term], crowding * precisions[term] + background, slopes)
       }
-      slopes.set(gradient)
       return loss / 2
     },
-    precondition: (vector) => {
-      centre.transposed(vector)
-      for (let term = 0; term < terms.length; term++) {
-        const [stiffness, precision] = [1 / variances[term], precisions[term] + background]
-        const own = network.slice(vector, term)
-        const steps = trends[term].map(({ direction, variance }) => {
-          let bend = 1 / (variance + variances[term])
-          for (let cell = 0, at = starts[term]; cell < own.length; cell++, at++)
-            bend += direction[cell] ** 2 * (curvature(at, precision) + Math.abs(slopes[at]))
-          return dot(direction, own) / bend
-        })
-        for (let at = starts[term], end = starts[term + 1]; at < end; at++) {
-          // In logarithms the slope adds to the curvature. Without it, a rare cell's huge step would stall all the others.
-          vector[at] /= stiffness + curvature(at, precision) + Math.abs(slopes[at])
-        }
-        steps.forEach((step, at) => addScaled(own, trends[term][at].direction, step))
-      }
-      centre.apply(vector)
-    }
+    precondition: (vector) => preconditioner.apply(vector)
   }
 
   /** The parameters' sum of squares over the number of them that the data determines, with a few at the prior. */
   const learntVariance = (term: number): number => {
     let determined = 0
     for (let at = starts[term]; at < starts[term + 1]; at++) {
-      determined += 1 - 1 / (1 + variances[term] * curvature(at, precisions[term]))
+      determined += 1 - 1 / (1 + variances[term] * curvatureOf(probabilities[at], precisions[term]))
     }
     const own = residualOf(parameters, term)
     return (overlap * dot(own, own) + priorWeight * priorVariance(terms[term])) / (determined + priorWeight)
   }
 
-  /** A cell with almost no probability has almost no gradient. One that is plainly there is set to its measurement. */
-  const revive = (): void => {
+  /**
+   * Sets a cell to its measurement if that is plainly elsewhere, and either new or far higher. Steps would take long to
+   * get there, most of all from almost no probability, which has almost no gradient.
+   */
+  const jump = (isFirst: boolean): void => {
     network.calibrate(parameters)
-    for (const { start, counts, precision } of observed) {
-      let revived = 0
+    for (const { start, counts, deviation, isNew } of observed) {
+      let moved = 0
       for (let cell = 0; cell < counts.length; cell++) {
-        const shortfall = Math.min(total, counts[cell]) / (total * probabilities[start + cell])
-        // A forbidden cell has an endless shortfall.
-        if (!(shortfall >= 20 && shortfall < Infinity) || counts[cell] * Math.sqrt(precision) < 4.5) continue
-        parameters[start + cell] += Math.min(30, Math.log(shortfall))
-        revived++
+        const predicted = total * probabilities[start + cell]
+        const ratio = Math.min(total, Math.max(deviation, counts[cell])) / predicted
+        const gap = isNew && isFirst ? Math.abs(counts[cell] - predicted) : ratio >= 20 ? counts[cell] : 0
+        // A forbidden cell has an endless ratio.
+        if (!(gap >= 4.5 * deviation && ratio < Infinity)) continue
+        parameters[start + cell] += Math.min(30, Math.log(ratio))
+        moved++
       }
-      if (revived > 0) network.calibrate(parameters)
+      if (moved > 0) network.calibrate(parameters)
     }
   }
 
   for (let pass = 0; pass < passes; pass++) {
-    revive()
+    jump(pass === 0)
     trends = trendsOf(shape, terms, sharesOn)
     yield* minimise(objective, parameters, { iterations, tolerance, stride: 2 })
     for (let term = 0; term < terms.length; term++) variances[term] = Math.min(maxVariance, learntVariance(term))

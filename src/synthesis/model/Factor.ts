@@ -85,6 +85,14 @@ export const sumInto = (into: Float64Array, map: Int32Array, values: Float64Arra
   return into
 }
 
+export const addFrom = (values: Float64Array, map: Int32Array, terms: Float64Array): void => {
+  for (let cell = 0; cell < map.length; cell++) values[cell] += terms[map[cell]]
+}
+
+export const multiplyBy = (values: Float64Array, map: Int32Array, factors: Float64Array): void => {
+  for (let cell = 0; cell < map.length; cell++) values[cell] *= factors[map[cell]]
+}
+
 /** Sums out all but `keep`, and puts those in the order given. */
 export const project = (sizes: Sizes, { columns, values }: Factor, keep: Columns): Factor => ({
   columns: keep,

@@ -4,10 +4,12 @@
  * only a few times.
  */
 import {
+  addFrom,
   type Columns,
   cellsOf,
   type Factor,
   isSubset,
+  multiplyBy,
   projection,
   type Sizes,
   scale,
@@ -42,14 +44,6 @@ const leaf = (parent: number, fromParent: Int32Array, probabilities: Float64Arra
   sent: means,
   scratch: means
 })
-
-const multiplyBy = (values: Float64Array, map: Int32Array, factors: Float64Array): void => {
-  for (let cell = 0; cell < map.length; cell++) values[cell] *= factors[map[cell]]
-}
-
-const addFrom = (values: Float64Array, map: Int32Array, terms: Float64Array): void => {
-  for (let cell = 0; cell < map.length; cell++) values[cell] += terms[map[cell]]
-}
 
 const divide = (values: Float64Array, divisors: Float64Array): void => {
   for (let cell = 0; cell < values.length; cell++) values[cell] = divisors[cell] > 0 ? values[cell] / divisors[cell] : 0

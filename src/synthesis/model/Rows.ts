@@ -65,6 +65,23 @@ const conditional = (
   return (cell) => values.subarray(cell * sizes[column], (cell + 1) * sizes[column])
 }
 
+/** Gives some rows evenly spread points of a distribution, from a random start. It overwrites the weights. */
+const spread = (into: Int32Array, rows: Int32Array, weights: Float64Array, start: number): void => {
+  for (let code = 1; code < weights.length; code++) weights[code] += weights[code - 1]
+  const { length } = rows
+  const step = stepFor(length)
+  for (let at = 0, place = length * start; at < length; at++) {
+    into[rows[at]] = quantile(weights, place / length)
+    place += place + step < length ? step : step - length
+  }
+}
+
+export const reordered = (codes: Int32Array, order: Int32Array): Int32Array => {
+  const result = new Int32Array(order.length)
+  for (let at = 0; at < order.length; at++) result[at] = codes[order[at]]
+  return result
+}
+
 export const generate = (model: Model, count: number, random: SeededRandom): Codes => {
   const { sizes, tree } = model
   const codes = sizes.map(() => new Int32Array(count))
@@ -78,20 +95,12 @@ export const generate = (model: Model, count: number, random: SeededRandom): Cod
       const { sorted, ends } = sortedBy(order, groups, cellsOf(sizes, given))
       const own = codes[column]
       for (let group = 0, start = 0; start < count; start = ends[group++]) {
-        const members = ends[group] - start
-        if (members === 0) continue
-        const cumulative = weightsIn(group)
-        for (let code = 1; code < cumulative.length; code++) cumulative[code] += cumulative[code - 1]
-        const step = stepFor(members)
-        for (let at = start, place = members * random.uniform(); at < start + members; at++) {
-          own[sorted[at]] = quantile(cumulative, place / members)
-          place += place + step < members ? step : step - members
-        }
+        if (ends[group] > start) spread(own, sorted.subarray(start, ends[group]), weightsIn(group), random.uniform())
       }
       given.push(column)
       order = sortedBy(order, own, sizes[column]).sorted
     }
   })
   random.shuffle(order)
-  return codes.map((own) => order.map((row) => own[row]))
+  return codes.map((own) => reordered(own, order))
 }
