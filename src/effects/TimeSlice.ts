@@ -9,13 +9,18 @@ export class TimeSlice {
   #asked = -Infinity
   #end: number | undefined
 
-  isOverAt(step: number): boolean {
+  /** Says yes about once a millisecond, or at every step if they are slower. */
+  isDueAt(step: number): boolean {
     if (step < this.due) return false
     const now = performance.now()
     this.#stride = now - this.#asked < 1 ? Math.min(512, 2 * this.#stride) : 1
     this.#asked = now
     this.due = step + this.#stride
-    return this.isOver(now)
+    return true
+  }
+
+  isOverAt(step: number): boolean {
+    return this.isDueAt(step) && this.isOver(this.#asked)
   }
 
   /** After it says yes, the next turn is timed from the next question. */

@@ -38,24 +38,31 @@ const product = (lines: Float64Array, count: number): Game["rowPayoffs"] => {
   return (strategy, into) => mixLines(lines, support.of([strategy]), into)
 }
 
+/** Checks a row's payoffs, and widens `range` to hold them. */
+const copyRow = (
+  line: ArrayLike<number>,
+  row: number,
+  into: Float64Array,
+  range: { min: number; max: number }
+): void => {
+  if (line.length !== into.length) throw invalid(`the length of row ${row + 1}`, `${into.length}`, line.length)
+  for (let column = 0; column < into.length; column++) {
+    const payoff = line[column]
+    if (!isPayoff(payoff)) throw notAPayoff(`in row ${row + 1}, column ${column + 1}`, payoff)
+    into[column] = payoff
+    if (payoff < range.min) range.min = payoff
+    if (payoff > range.max) range.max = payoff
+  }
+}
+
 /** The game with this payoff matrix, which is copied. */
 export const dense = (payoffs: ReadonlyArray<ArrayLike<number>>): Game => {
   const rows = requireInteger("the number of rows", payoffs.length, 1, maxActions)
   const columns = requireInteger("the number of columns", payoffs[0].length, 1, Math.floor(maxStoredPayoffs / rows))
   const byRow = new Float64Array(rows * columns)
-  let min = Infinity
-  let max = -Infinity
-  for (let row = 0; row < rows; row++) {
-    const line = payoffs[row]
-    if (line.length !== columns) throw invalid(`the length of row ${row + 1}`, `${columns}`, line.length)
-    for (let column = 0; column < columns; column++) {
-      const payoff = line[column]
-      if (!isPayoff(payoff)) throw notAPayoff(`in row ${row + 1}, column ${column + 1}`, payoff)
-      byRow[row * columns + column] = payoff
-      if (payoff < min) min = payoff
-      if (payoff > max) max = payoff
-    }
-  }
+  const range = { min: Infinity, max: -Infinity }
+  for (let row = 0; row < rows; row++)
+    copyRow(payoffs[row], row, byRow.subarray(row * columns, (row + 1) * columns), range)
   const rowPayoffs = product(toLines(byRow, rows, columns), columns)
-  return { rows, columns, min, max, rowPayoffs, columnPayoffs: product(byRow, rows) }
+  return { rows, columns, ...range, rowPayoffs, columnPayoffs: product(byRow, rows) }
 }

@@ -1,10 +1,10 @@
 /** Games whose columns are too many to list, so that the column player exists only as a best-response oracle. */
 import { requireInteger } from "../numeric/InvalidParameter.ts"
-import { dot } from "../maths/Matrix.ts"
+import { addScaled, dot } from "../maths/Matrix.ts"
 import { fromOracles, type Game } from "./Game.ts"
 import { type Match, type Options, play } from "./Play.ts"
 import { bestResponse, type Learner } from "./Player.ts"
-import { accumulate, between } from "./Strategy.ts"
+import { between } from "./Strategy.ts"
 
 /** A zero-sum game whose columns are too many to list, and are reached through best responses. */
 export interface ImplicitGame<Action> extends Pick<Game, "rows" | "min" | "max"> {
@@ -39,7 +39,7 @@ export const playOracle = <Action>(
       requireInteger("the number of payoffs", latest.length, game.rows, game.rows)
       into[0] = dot(row, latest)
     },
-    rowPayoffs: (_, into) => accumulate(into, latest, 1)
+    rowPayoffs: (_, into) => addScaled(into, latest, 1)
   })
   const { row, lower, rowRegret, meanPayoff } = play(asSeen, { row: learner, column: bestResponse }, { rounds })
   return {

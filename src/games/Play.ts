@@ -3,12 +3,13 @@
  * average regrets, so no-regret play finds an equilibrium (Freund and Schapire, "Adaptive Game Playing Using
  * Multiplicative Weights").
  */
+import { addScaled } from "../maths/Matrix.ts"
 import type { Game } from "./Game.ts"
 import type { NormalForm } from "./NormalForm.ts"
 import type { Learner, Player } from "./Player.ts"
 import { repeatedPlay, type Schedule } from "./Rounds.ts"
 import { atOnce, type Steps } from "../effects/Steps.ts"
-import { accumulate, certify, normalise, type Solution } from "./Strategy.ts"
+import { certify, normalise, type Solution } from "./Strategy.ts"
 
 type SecondMover<Row extends Player> = [Row] extends [Learner]
   ? unknown
@@ -40,13 +41,17 @@ export interface Match extends Solution {
   readonly trace: ReadonlyArray<Progress>
 }
 
+const negate = (payoffs: Float64Array): void => {
+  for (let action = 0; action < payoffs.length; action++) payoffs[action] = -payoffs[action]
+}
+
 export const asNormalForm = (game: Game): NormalForm => ({
   actions: [game.rows, game.columns],
   ranges: [game, { min: -game.max, max: -game.min }],
   against: (strategies) => (player, into) => {
     if (player === 0) return game.rowPayoffs(strategies[1], into)
     game.columnPayoffs(strategies[0], into)
-    for (let column = 0; column < into.length; column++) into[column] = -into[column]
+    negate(into)
   }
 })
 
@@ -59,8 +64,8 @@ export function* playing(game: Game, seen: NormalForm, players: ReadonlyArray<Pl
     gapOf: (both) => both[0] + both[1],
     record: (strategies, weight, round) => {
       options.onRound?.(strategies[0], strategies[1], round)
-      accumulate(rowTotals, strategies[0], weight)
-      accumulate(columnTotals, strategies[1], weight)
+      addScaled(rowTotals, strategies[0], weight)
+      addScaled(columnTotals, strategies[1], weight)
     }
   })
   return {

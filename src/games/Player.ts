@@ -1,7 +1,7 @@
 /** Players. A learner commits to a strategy before it sees the other's; a responder moves second. */
 import { requirePositive } from "../numeric/InvalidParameter.ts"
-import { dot } from "../maths/Matrix.ts"
-import { accumulate, best, normalise, uniform } from "./Strategy.ts"
+import { addScaled, dot } from "../maths/Matrix.ts"
+import { best, normalise, uniform } from "./Strategy.ts"
 
 export { noSwapRegret } from "./SwapRegret.ts"
 
@@ -46,9 +46,9 @@ const exponentialWeights = (actions: number, rate: number, optimism: 0 | 1): Sea
   return {
     strategy,
     observe: (gains) => {
-      accumulate(totals, gains, 1)
+      addScaled(totals, gains, 1)
       strategy.set(totals)
-      accumulate(strategy, gains, optimism)
+      addScaled(strategy, gains, optimism)
       const top = strategy[best(strategy)]
       for (let action = 0; action < actions; action++) strategy[action] = Math.exp(rate * (strategy[action] - top))
       normalise(strategy)

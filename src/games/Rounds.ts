@@ -4,6 +4,7 @@ import type { NormalForm } from "./NormalForm.ts"
 import type { Player } from "./Player.ts"
 import { type Concept, Regret } from "./Regret.ts"
 import type { Steps } from "../effects/Steps.ts"
+import { TimeSlice } from "../effects/TimeSlice.ts"
 import { best } from "./Strategy.ts"
 
 const powers = { uniform: 0, linear: 1, quadratic: 2 }
@@ -42,7 +43,18 @@ export interface Played {
   readonly trace: ReadonlyArray<Standing>
 }
 
-/** Plays the rounds, and pauses after each one or, where they are long, after each player's share of one. */
+/** Puts payoffs on a scale from 0 to 1. */
+const gainsOf = (
+  payoffs: Float64Array,
+  { min, max }: NormalForm["ranges"][number],
+  into: Float64Array
+): Float64Array => {
+  const range = max - min || 1
+  for (let action = 0; action < into.length; action++) into[action] = (payoffs[action] - min) / range
+  return into
+}
+
+/** Plays the rounds, and pauses after a player's share of one, unless it has only just paused. */
 export function* repeatedPlay(
   game: NormalForm,
   players: ReadonlyArray<Player>,
@@ -69,18 +81,9 @@ export function* repeatedPlay(
   const gains = vectors()
   const regrets = players.map(() => 0)
   const trace: Array<Standing> = []
-  const isLong = game.actions.reduce((a, b) => a + b) > 32
+  const slice = new TimeSlice()
 
-  const learn = (player: number): void => {
-    const { min, max } = game.ranges[player]
-    const range = max - min || 1
-    const own = payoffs[player]
-    const scaled = gains[player]
-    for (let action = 0; action < own.length; action++) scaled[action] = (own[action] - min) / range
-    seats[player]?.observe(scaled)
-  }
-
-  for (let round = 1, nextTraced = 1; ; round++) {
+  for (let round = 1, step = 0, nextTraced = 1; ; round++) {
     if (responder >= 0) {
       game.against(strategies)(responder, payoffs[responder].fill(0))
       strategies[responder].fill(0)[best(payoffs[responder])] = 1
@@ -93,7 +96,7 @@ export function* repeatedPlay(
       if (!hasFaced) face(player, payoffs[player].fill(0))
       books[player].add(weight, strategies[player], payoffs[player])
       regrets[player] = books[player].regret
-      if (isLong) yield
+      if (slice.isDueAt(++step)) yield
     }
     record(strategies, weight, round)
     const gap = gapOf(regrets)
@@ -105,8 +108,8 @@ export function* repeatedPlay(
     if (isLast) return { rounds: round, regrets, meanPayoffs: books.map((book) => book.meanPayoff), trace }
     for (let player = count - 1; player >= 0; player--) {
       if (alternate && player < count - 1) game.against(strategies)(player, payoffs[player].fill(0))
-      learn(player)
-      if (isLong || player === 0) yield
+      seats[player]?.observe(gainsOf(payoffs[player], game.ranges[player], gains[player]))
+      if (slice.isDueAt(++step)) yield
     }
   }
 }

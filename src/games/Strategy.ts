@@ -39,10 +39,6 @@ export const greatest = (values: Float64Array, count: number, floor = -Infinity)
   return kept.sort(order).slice(0, count)
 }
 
-export const accumulate = (totals: Float64Array, values: Float64Array, weight: number): void => {
-  for (let index = 0; index < totals.length; index++) totals[index] += weight * values[index]
-}
-
 /** Scales weights in place to add up to 1. Negative ones count as 0, and if all are 0 the result is uniform. */
 export const normalise = (weights: Float64Array): Float64Array => {
   let total = 0

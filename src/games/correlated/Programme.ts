@@ -4,6 +4,7 @@
  * shortlist while it is infeasible, and then adds any profile that its duals show would raise the welfare.
  */
 import * as Effect from "effect/Effect"
+import { addScaled } from "../../maths/Matrix.ts"
 import type { InvalidParameter } from "../../numeric/InvalidParameter.ts"
 import { type Constraint, programme } from "../../maths/LinearProgramme.ts"
 import { maximiseExactly, maxPivoted, wholePayoffs } from "../exact/Pivoting.ts"
@@ -12,7 +13,7 @@ import { stridesOf } from "../Lines.ts"
 import type { Stored } from "../NormalForm.ts"
 import type { Concept } from "../Regret.ts"
 import { interruptibly, type Steps } from "../../effects/Steps.ts"
-import { accumulate, best, greatest, normalise } from "../Strategy.ts"
+import { best, greatest, normalise } from "../Strategy.ts"
 import { certifyProfiles, type Equilibrium } from "./Certify.ts"
 import { addGains, type Deviation, deviationsFrom, stabilities, typicalGain } from "./Deviations.ts"
 
@@ -60,7 +61,7 @@ const searchShortlists = Effect.fnUntraced(function* (
   const profiles = game.payoffs[0].length
   const { units, stability } = yield* interruptibly(stabilities(game))
   const welfare = new Float64Array(profiles)
-  for (const table of game.payoffs) accumulate(welfare, table, 1)
+  for (const table of game.payoffs) addScaled(welfare, table, 1)
   const top = welfare[best(welfare)]
   const shortlist: Array<number> = []
   const extend = (scores: Float64Array, count: number, floor?: number): boolean => {

@@ -1,9 +1,10 @@
 /** The equilibrium of one matrix, whose payoffs may differ greatly in size, as when −1e10 bars a move. */
 import * as Effect from "effect/Effect"
+import { addScaled } from "../../maths/Matrix.ts"
 import type { InvalidParameter } from "../../numeric/InvalidParameter.ts"
 import { type Constraint, programme } from "../../maths/LinearProgramme.ts"
 import { interruptibly, type Steps } from "../../effects/Steps.ts"
-import { accumulate, best, normalise, type Solution } from "../Strategy.ts"
+import { best, normalise, type Solution } from "../Strategy.ts"
 import { maximiseExactly, maxPivoted, wholePayoffs } from "./Pivoting.ts"
 import { accurately, clamped, maximise, unsolved, withoutTraces } from "./Solver.ts"
 
@@ -21,7 +22,7 @@ interface Guaranteed {
 function* guaranteeOf(lines: Matrix, strategy: Float64Array): Steps<Guaranteed> {
   const earned = new Float64Array(lines[0].length)
   for (const [action, line] of lines.entries()) {
-    accumulate(earned, line, strategy[action])
+    addScaled(earned, line, strategy[action])
     yield
   }
   const reply = best(earned, -1)
