@@ -7,7 +7,7 @@ import * as Effect from "effect/Effect"
 import * as t from "io-ts"
 import { fields } from "../io/Decode.ts"
 import { InputError, reasonOf } from "../io/InputError.ts"
-import { digestOfModule } from "./Digest.ts"
+import { digestOfModule, extension, library } from "./Digest.ts"
 
 /** Names a module in a job. The path is from the working folder, which may differ between machines. */
 export interface Reference {
@@ -53,6 +53,20 @@ const importFile = async (path: string): Promise<Exports> => {
 }
 
 const loaded = new Map<string, Promise<Exports>>()
+
+const own = new Map<string, Exports>()
+
+/** A module of this library, by its path from the root without extension. Each `import` costs a good part of a short run. */
+export const loadOwn = <A extends object>(module: string): Effect.Effect<A> =>
+  Effect.suspend(() => {
+    if (own.has(module)) return Effect.succeed(own.get(module) as A)
+    const file = resolve(library, module + extension)
+    return Effect.promise(async () => {
+      const exports = isOutside(library, file) ? {} : await import(pathToFileURL(file).href)
+      own.set(module, exports)
+      return exports
+    })
+  })
 
 /** A module's exports. It runs once in each thread. */
 export const load = ({ path, digest }: Reference): Effect.Effect<Exports, InputError> =>

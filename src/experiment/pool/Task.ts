@@ -1,6 +1,6 @@
 /** Work that can be named, so that another thread or machine can do it. */
-import { relative, resolve, sep } from "node:path"
-import { fileURLToPath, pathToFileURL } from "node:url"
+import { relative, sep } from "node:path"
+import { fileURLToPath } from "node:url"
 import * as Cause from "effect/Cause"
 import * as Context from "effect/Context"
 import * as Data from "effect/Data"
@@ -10,7 +10,7 @@ import { decode, fields } from "../../io/Decode.ts"
 import { InputError } from "../../io/InputError.ts"
 import { messageOf } from "../../io/Message.ts"
 import { extension, library } from "../Digest.ts"
-import { IsConfined, isOutside } from "../Module.ts"
+import { IsConfined, loadOwn } from "../Module.ts"
 
 /** A job failed, or its worker could not be reached. */
 export class JobFailed extends Data.TaggedError("JobFailed")<{ readonly message: string }> {}
@@ -67,15 +67,6 @@ const nowAndThen = (onShare: (share: number) => void): ((share: number) => void)
   }
 }
 
-const find = (module: string): Effect.Effect<Task<unknown, unknown>, InputError> =>
-  Effect.gen(function* () {
-    const file = resolve(library, module + extension)
-    const found: { task?: Task<unknown, unknown> } = isOutside(library, file)
-      ? {}
-      : yield* Effect.promise(() => import(pathToFileURL(file).href))
-    return found.task?._tag === "Task" ? found.task : yield* new InputError({ message: `no task is named ${module}` })
-  })
-
 /** Does a job in this thread. It never fails: what went wrong is in the reply. */
 export const perform = (
   job: Job,
@@ -83,8 +74,9 @@ export const perform = (
   onShare: (share: number) => void = () => {}
 ): Effect.Effect<Reply> =>
   Effect.gen(function* () {
-    const { input, run } = yield* find(job.module)
-    const work = run(yield* decode(input, job.input, "the job"))
+    const { task: found } = yield* loadOwn<{ task?: Task<unknown, unknown> }>(job.module)
+    if (found?._tag !== "Task") return yield* new InputError({ message: `no task is named ${job.module}` })
+    const work = found.run(yield* decode(found.input, job.input, "the job"))
     return { output: yield* Effect.provideService(work, OnShare, nowAndThen(onShare)) }
   }).pipe(
     Effect.provideService(IsConfined, isConfined),

@@ -1,5 +1,4 @@
 /** From a cell's names and settings to the environment, adversary and learner themselves. */
-import { extname } from "node:path"
 import * as Effect from "effect/Effect"
 import * as t from "io-ts"
 import { decode, oneOf } from "../../io/Decode.ts"
@@ -14,12 +13,6 @@ export type Modules = Readonly<Record<string, Module.Reference>>
 type Role = "environments" | "adversaries" | "learners"
 
 const areaNames = ["learning", "robust", "secure"]
-
-const areaNamed = (name: string): Effect.Effect<Area> =>
-  Effect.promise(async () => {
-    const file = new URL(`../catalog/${name}${extname(import.meta.url)}`, import.meta.url)
-    return (await import(file.href)).area
-  })
 
 /** Decodes `value` as if it stood at `path` in the file, so that a message gives the whole path. */
 const decodeAt = <A>(
@@ -68,7 +61,7 @@ const find = Effect.fnUntraced(function* (
   const { name, ...settings } = part
   const known: Array<string> = []
   for (const areaName of areaNames) {
-    const area = yield* areaNamed(areaName)
+    const { area } = yield* Module.loadOwn<{ area: Area }>(`experiment/catalog/${areaName}`)
     const entries = area[role] ?? {}
     if (typeof name === "string" && Object.hasOwn(entries, name)) {
       return { area, entry: entries[name], settings: yield* decodeAt(path, entries[name].settings, settings, origin) }

@@ -9,6 +9,7 @@ import * as Module from "../Module.ts"
 import * as Task from "../pool/Task.ts"
 import { Part } from "./Design.ts"
 import { assemble } from "./Parts.ts"
+import type * as Simulation from "./Simulation.ts"
 
 const Order = t.type({
   cell: t.type({
@@ -30,7 +31,7 @@ export const task = Task.task(import.meta.url, {
   output: Measurement,
   run: Effect.fnUntraced(function* ({ cell, seed, modules, origin, isWatched }) {
     const assembled = yield* assemble(cell, seed, modules, origin)
-    const run = assembled.run ?? (yield* Effect.promise(() => import("./Simulation.ts"))).run
+    const run = assembled.run ?? (yield* Module.loadOwn<typeof Simulation>("experiment/sweep/Simulation")).run
     const onShare = yield* Task.OnShare
     const onProgress = isWatched ? (rounds: number) => onShare(rounds / cell.horizon) : undefined
     const measurement = yield* Effect.provide(

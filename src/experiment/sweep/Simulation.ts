@@ -4,7 +4,7 @@ import type { Adversary } from "../../learning/Adversary.ts"
 import type { Learner } from "../../learning/protocol/Agent.ts"
 import type { Outside } from "../../learning/protocol/World.ts"
 import type { Problem } from "../../learning/Problem.ts"
-import { type Checkpoint, simulate } from "../../learning/protocol/Simulate.ts"
+import { simulate } from "../../learning/protocol/Simulate.ts"
 import type { ReleaseError } from "../../kernel/Errors.ts"
 import type { Entropy } from "../../noise/Entropy.ts"
 import type { Measurement, Trial } from "../Catalog.ts"
@@ -17,27 +17,20 @@ export const run = (trial: AnyTrial): Effect.Effect<Measurement, ReleaseError, E
   Effect.map(simulate({ ...trial, rounds: trial.horizon }), ({ curve }) => {
     const { learner, adversary } = trial
     const last = curve[curve.length - 1]
-    const figuresAt = ({
-      regret,
-      reward,
-      switches,
-      corruption,
-      counters
-    }: Checkpoint<number | undefined>): Record<string, number> => {
-      const score = regret === undefined ? { reward } : { regret }
-      const measured = { ...score, switches, ...(adversary && { corruption: corruption.sum }) }
-      // The simulator's figures come first, and a learner's own counters cannot replace them.
-      return { ...measured, ...counters, ...measured }
+    const curves: Record<string, ReadonlyArray<number>> = {
+      ...(last.regret === undefined
+        ? { reward: curve.map(({ reward }) => reward) }
+        : { regret: curve.map(({ regret }) => regret ?? Number.NaN) }),
+      switches: curve.map(({ switches }) => switches),
+      ...(adversary && { corruption: curve.map(({ corruption }) => corruption.sum) })
     }
-    const rows = curve.map(figuresAt)
-    const curves = Object.keys(figuresAt(last)).map((name) => [name, rows.map((row) => row[name] ?? Number.NaN)])
-    const claim = learner.regretBound && { bound: curve.map(({ bound }) => bound ?? Infinity) }
-    return {
-      metrics: {
-        ...figuresAt(last),
-        reward: last.reward,
-        ...(adversary && { corruptionRoot: last.corruption.root })
-      },
-      curves: { ...Object.fromEntries(curves), ...claim }
+    // The simulator's figures come first, and a learner's own counters cannot replace them.
+    for (const name of Object.keys(last.counters)) {
+      if (!Object.hasOwn(curves, name)) curves[name] = curve.map(({ counters }) => counters[name] ?? Number.NaN)
     }
+    const metrics = Object.fromEntries(Object.entries(curves).map(([name, values]) => [name, values[curve.length - 1]]))
+    metrics.reward = last.reward
+    if (adversary) metrics.corruptionRoot = last.corruption.root
+    if (learner.regretBound) curves.bound = curve.map(({ bound }) => bound ?? Infinity)
+    return { metrics, curves }
   })
