@@ -4,22 +4,23 @@
  * private: it selects a query that the histogram gets wrong, and measures it.
  */
 import * as Effect from "effect/Effect"
+import { addScaled, dot } from "../maths/Matrix.ts"
 import type { Budget } from "../grades/Grade.ts"
 import { type Arguments, type Given, given } from "../grades/Written.ts"
-import { accumulate } from "../games/Strategy.ts"
 import type { Neighbours } from "../kernel/Neighbours.ts"
 import * as Query from "../kernel/Query.ts"
 import { InvalidParameter, requireInteger } from "../numeric/InvalidParameter.ts"
-import { entriesPerStep } from "../numeric/Ranges.ts"
+import { interruptibly, type Steps } from "../effects/Steps.ts"
 import type * as Domain from "./Domain.ts"
-import { cellsOf, projection, scale, sum, sumInto } from "./model/Factor.ts"
+import { visiting } from "./Histogram.ts"
+import { cellsOf, multiplyBy, projection, scale, sum, sumInto } from "./model/Factor.ts"
 import { ofHistogram } from "./model/Model.ts"
 import { allowedTables, requireAllowedRow } from "./model/Shape.ts"
 import { pacing } from "./Progress.ts"
 import { type Counts, spending } from "./Purse.ts"
 import { countRows, type RowOptions } from "./RowCount.ts"
 import { type Synthesiser, type Synthetic, synthetic } from "./Synthetic.ts"
-import { enumerate, holds, isMarginals, type Workload } from "./Workload.ts"
+import { holds, isMarginals, type Workload } from "./Workload.ts"
 
 /** The settings of MWEM. */
 export interface MwemOptions extends RowOptions {
@@ -41,23 +42,23 @@ interface Evidence {
 }
 
 /** One step of multiplicative weights, in place. Its size is the theorem's when `boldness` is 1. */
-const update = (histogram: Float64Array, rows: number, { partOf, counts }: Evidence, boldness: number): void => {
-  const factors = sumInto(new Float64Array(counts.length + 1), partOf, histogram).map((predicted, part) =>
-    part < counts.length
-      ? Math.exp((boldness * (Math.min(rows, Math.max(0, counts[part])) - predicted)) / (2 * rows))
-      : 1
+function* update(histogram: Float64Array, rows: number, { partOf, counts }: Evidence, boldness: number): Steps<void> {
+  const predicted = sumInto(new Float64Array(counts.length + 1), partOf, histogram)
+  const factors = predicted.map((count, part) =>
+    part < counts.length ? Math.exp((boldness * (Math.min(rows, Math.max(0, counts[part])) - count)) / (2 * rows)) : 1
   )
-  for (let cell = 0; cell < histogram.length; cell++) histogram[cell] *= factors[partOf[cell]]
-  scale(histogram, rows / sum(histogram))
+  yield
+  multiplyBy(histogram, partOf, scale(factors, rows / dot(factors, predicted)))
+  yield
 }
 
 /** What to measure for a query. The rest of a marginal's cells come at no further cost. */
-const around = <Name extends string, Row, N extends Neighbours>(
+function* around<Name extends string, Row, N extends Neighbours>(
   workload: Workload<Name>,
   counts: Query.Stack<Row, "L1", N>,
   query: number,
   isWhole: boolean
-): { readonly asked: Counts<Row, N>; readonly partOf: Int32Array } => {
+): Steps<{ readonly asked: Counts<Row, N>; readonly partOf: Int32Array }> {
   const { domain } = workload
   const all = [...domain.sizes.keys()]
   if (isWhole && isMarginals(workload)) {
@@ -65,7 +66,7 @@ const around = <Name extends string, Row, N extends Neighbours>(
     return { asked: Query.part(table)(counts), partOf: projection(domain.sizes, all, workload.tables[table]) }
   }
   const [condition, partOf] = [workload.condition(query), new Int32Array(cellsOf(domain.sizes, all))]
-  enumerate(domain, (point, cell) => {
+  yield* visiting(domain.sizes, (point, cell) => {
     partOf[cell] = holds(condition, point) ? 0 : 1
   })
   return { asked: Query.stack([Query.entry(query)(counts)]), partOf }
@@ -94,11 +95,10 @@ export const mwem = <
   const maxReplayed = options.replays === undefined ? 2 ** 25 / universe : Infinity
   const allowed = new Float64Array(universe).fill(1)
   for (const { columns, values } of allowedTables(domain.sizes, domain.forbidden)) {
-    projection(domain.sizes, all, columns).forEach((own, cell) => {
-      allowed[cell] *= values[own]
-    })
+    multiplyBy(allowed, projection(domain.sizes, all, columns), values)
   }
   requireAllowedRow(allowed)
+  const allowedRows = sum(allowed)
   const counting = countRows(domain, options)
   return (stream) =>
     spending(
@@ -110,31 +110,31 @@ export const mwem = <
         const signal = rows / purse.deviation(Query.stack([Query.entry(0)(counts)]), 1)
         const rounds = options.rounds ?? Math.min(50, Math.ceil(Math.sqrt(signal) / 2))
         const share = left / (2 * rounds)
-        const [histogram, average] = [scale(allowed.slice(), rows / sum(allowed)), new Float64Array(universe)]
+        yield* Effect.yieldNow
+        const histogram = scale(allowed.slice(), rows / allowedRows)
+        const result = replays > 0 ? histogram : new Float64Array(universe)
         const evidence: Array<Evidence> = []
         const tell = pacing(options.onProgress)
         let replayed = 0
-        for (let round = 1; round <= rounds; round++) {
-          accumulate(average, histogram, 1 / rounds)
-          const errors = counts.pipe(
-            Query.affine({ offset: scale(workload.answers(histogram), -1) }),
-            Query.withNegations()
-          )
-          yield* Effect.yieldNow
-          const { key } = yield* purse.select(errors, share)
-          const { asked, partOf } = around(workload, counts, key, replays > 0)
-          const latest = { partOf, counts: (yield* purse.measure(asked, share)).counts }
-          update(histogram, rows, latest, 1)
+        function* learn(latest: Evidence): Steps<void> {
+          yield* update(histogram, rows, latest, 1)
           if (replays > 0) evidence.push(latest)
           for (let step = Math.min(replays * evidence.length, maxReplayed); step > 0; step--) {
-            update(histogram, rows, evidence[replayed++ % evidence.length], 4)
-            if (universe > entriesPerStep || step % 16 === 0) yield* Effect.yieldNow
+            yield* update(histogram, rows, evidence[replayed++ % evidence.length], 4)
           }
-          tell(round / rounds, rounds - round)
-          yield* Effect.yieldNow
         }
-        const shares = scale(replays > 0 ? histogram : average, 1 / rows)
-        return synthetic(domain, ofHistogram(domain, shares, rows))
+        for (let round = 1; round <= rounds; round++) {
+          yield* Effect.yieldNow
+          if (replays === 0) addScaled(result, histogram, 1 / rounds)
+          const offset = scale(yield* interruptibly(workload.answering(histogram)), -1)
+          const { key } = yield* purse.select(counts.pipe(Query.affine({ offset }), Query.withNegations()), share)
+          yield* Effect.yieldNow
+          const { asked, partOf } = yield* interruptibly(around(workload, counts, key, replays > 0))
+          yield* Effect.yieldNow
+          yield* interruptibly(learn({ partOf, counts: (yield* purse.measure(asked, share)).counts }))
+          tell(round / rounds, rounds - round)
+        }
+        return synthetic(domain, ofHistogram(domain, scale(result, 1 / rows), rows))
       })
     )
 }

@@ -1,11 +1,12 @@
 /** Workloads: the counting queries that a synthetic table should answer well. */
+import { atOnce, type Steps } from "../effects/Steps.ts"
 import type { Neighbours } from "../kernel/Neighbours.ts"
 import * as Query from "../kernel/Query.ts"
 import { invalid, requireInteger, requirePositive } from "../numeric/InvalidParameter.ts"
 import { SeededRandom } from "../maths/SeededRandom.ts"
 import * as Domain from "./Domain.ts"
+import { marginalsOf, visiting } from "./Histogram.ts"
 import { type Columns, cellOf, cellsOf, subsets, union } from "./model/Factor.ts"
-import { ofHistogram } from "./model/Model.ts"
 
 /** A row of the domain, as one code for each column. */
 export type Point = ArrayLike<number>
@@ -40,7 +41,14 @@ export interface Workload<Name extends string = string, Made = Domain.Row<Name>>
   readonly tally: (point: Point, weight: number, into: Float64Array) => void
   /** Every query's count on a public histogram of the whole domain. */
   readonly answers: (histogram: Float64Array) => Float64Array
+  /** The same, as a generator that pauses often. */
+  readonly answering: (histogram: Float64Array) => Steps<Float64Array>
 }
+
+const answeredBy = (answering: Workload["answering"]): Pick<Workload, "answers" | "answering"> => ({
+  answers: (histogram) => atOnce(answering(histogram)),
+  answering
+})
 
 /** A workload of whole tables of counts. */
 export interface Marginals<Name extends string = string, Made = Domain.Row<Name>> extends Workload<Name, Made> {
@@ -207,11 +215,12 @@ export const marginals = <Name extends string, Made extends Domain.Row<Name>>(
       tables.forEach((set, table) => {
         into[starts[table] + cellOf(sizes, set, point)] += weight
       }),
-    answers: (histogram) => {
-      const [model, answers] = [ofHistogram(domain, histogram, 1), new Float64Array(starts[tables.length])]
-      tables.forEach((set, table) => answers.set(model.counts(set), starts[table]))
+    ...answeredBy(function* (histogram) {
+      const answers = new Float64Array(starts[tables.length])
+      for (const [table, counts] of (yield* marginalsOf(sizes, histogram, tables)).entries())
+        answers.set(counts, starts[table])
       return answers
-    }
+    })
   }
 }
 
@@ -240,24 +249,21 @@ export const thresholds = <Name extends string, Made extends Domain.Row<Name>>(
       columns.forEach((column, block) => {
         for (let query = starts[block] + point[column]; query < starts[block + 1]; query++) into[query] += weight
       }),
-    answers: (histogram) =>
-      Float64Array.from(
-        columns.flatMap((column) => {
-          let below = 0
-          return Array.from(ofHistogram(domain, histogram, 1).counts([column]), (count) => (below += count))
-        })
-      )
+    ...answeredBy(function* (histogram) {
+      const answers = new Float64Array(starts[columns.length])
+      const alone = columns.map((column) => [column])
+      for (const [block, counts] of (yield* marginalsOf(sizes, histogram, alone)).entries()) {
+        for (let code = 0, below = 0; code < counts.length; code++)
+          answers[starts[block] + code] = below += counts[code]
+      }
+      return answers
+    })
   }
 }
 
 /** Calls `visit` on every row of the domain, in the order of a histogram's cells. The point is reused. */
-export const enumerate = ({ sizes }: Domain.Domain, visit: (point: Point, cell: number) => void): void => {
-  const point = new Int32Array(sizes.length)
-  for (let cell = 0, column = 0; column >= 0; cell++) {
-    visit(point, cell)
-    for (column = sizes.length - 1; column >= 0 && ++point[column] === sizes[column]; column--) point[column] = 0
-  }
-}
+export const enumerate = ({ sizes }: Domain.Domain, visit: (point: Point, cell: number) => void): void =>
+  atOnce(visiting(sizes, visit))
 
 /** Your own counting queries. Each sees a row in the domain's labels, with a number as the least of its bin. */
 export const queries = <Name extends string, Made extends Domain.Row<Name>>(
@@ -283,10 +289,10 @@ export const queries = <Name extends string, Made extends Domain.Row<Name>>(
     counts: (rows) => Query.stack([Query.countEach(passed, { size: listed.length })(rows)]),
     condition: (query) => (point) => listed[query](labelled(point)),
     tally,
-    answers: (histogram) => {
+    ...answeredBy(function* (histogram) {
       const answers = new Float64Array(listed.length)
-      enumerate(domain, (point, cell) => tally(point, histogram[cell], answers))
+      yield* visiting(domain.sizes, (point, cell) => tally(point, histogram[cell], answers))
       return answers
-    }
+    })
   }
 }
