@@ -7,6 +7,7 @@ import { invalid, requireInteger } from "../../numeric/InvalidParameter.ts"
 import { equals, type Policy } from "../Policy.ts"
 import { type Problem, requireProblem } from "../Problem.ts"
 import type { Learner } from "./Agent.ts"
+import { rewardRange } from "./Answers.ts"
 import { type ServeOptions, start } from "./Updates.ts"
 import { type Feedback, OpenVisit, type Visit } from "./Visit.ts"
 
@@ -53,8 +54,8 @@ export const serve = Effect.fnUntraced(function* <P, State, R>(
   const problem = steps > 1 ? { ...declared, endsEarly } : declared
   const rounds = requireInteger("rounds", options.rounds)
   if (typeof learner?.start !== "function") throw invalid("learner", "an object with a start function", typeof learner)
-  const { shown, resumed, hold, learn } = yield* start(learner, { ...options, problem })
-  const isPrivate = costOf(learner) !== undefined
+  const { shown, learned, resumed, hold, learn } = yield* start(learner, { ...options, problem })
+  const terms = { problem, range: rewardRange(problem), hold, isPrivate: costOf(learner) !== undefined }
   let admitted = resumed
   let users = resumed
   let current: OpenVisit<State> | undefined
@@ -62,7 +63,7 @@ export const serve = Effect.fnUntraced(function* <P, State, R>(
 
   const visitUnder = (policy: Policy<State>): OpenVisit<State> => {
     if (admitted === rounds) throw pastHorizon(rounds)
-    return new OpenVisit(problem, policy, hold, isPrivate)
+    return new OpenVisit(terms, policy)
   }
 
   const batch = (): Batch<State, R> => {
@@ -124,7 +125,7 @@ export const serve = Effect.fnUntraced(function* <P, State, R>(
         return learn(() => [isUsable() ? visit.episode() : { states: [], actions: [], rewards: [], total: 0 }])
       }),
     batch,
-    policy: () => shown().learned,
+    policy: learned,
     users: () => users,
     counters: () => ({ ...shown().counters })
   }

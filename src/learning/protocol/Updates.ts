@@ -1,9 +1,10 @@
 /** An agent in service. Its updates run one at a time, and each is saved before anything that follows from it is shown. */
+import * as Deferred from "effect/Deferred"
 import * as Effect from "effect/Effect"
+import * as Exit from "effect/Exit"
 import * as Fiber from "effect/Fiber"
 import * as Option from "effect/Option"
 import { Scheduler } from "effect/Scheduler"
-import * as Semaphore from "effect/Semaphore"
 import { catchInvalid } from "../../effects/Invalid.ts"
 import { TimeSlice } from "../../effects/TimeSlice.ts"
 import type { ReleaseError } from "../../kernel/Errors.ts"
@@ -42,29 +43,46 @@ export interface ServeOptions<P> {
 /** What the last finished update left. */
 interface Shown<State> {
   readonly next: Policy<State>
-  readonly learned: Policy<State>
   readonly counters: Readonly<Record<string, number>>
 }
 
 export interface Updates<State, R> {
   readonly shown: () => Shown<State>
+  readonly learned: () => Policy<State>
   /** The users that the file held. */
   readonly resumed: number
   readonly hold: Holder
   /** After a failure every later update fails too. */
-  readonly learn: (episodes: () => ReadonlyArray<Episode<State>>) => Effect.Effect<void, ReleaseError, R>
+  readonly learn: (episodes: () => ReadonlyArray<Episode<State>>) => Update<R>
 }
 
+type Update<R> = Effect.Effect<void, ReleaseError, R>
+
 /**
- * An update that stopped half way would leave the agent unable to take another user, so an interruption ends only the
- * wait for it. `runSync` has no interruptions, and does not run a detached fiber to its end.
+ * Runs updates one at a time, and fails every one after a failure. `begin` does what it can at once, which for most users
+ * is all. An update that stopped half way would leave the agent unable to take another user, so an interruption ends only
+ * the wait for it. `runSync` has no interruptions, and does not run a detached fiber to its end.
  */
-const toItsEnd = <E, R>(update: Effect.Effect<void, E, R>): Effect.Effect<void, E, R> =>
-  Effect.flatMap(Scheduler, ({ executionMode }) =>
-    executionMode === "sync"
-      ? update
-      : Effect.flatMap(Effect.forkDetach(update, { startImmediately: true }), Fiber.join)
-  )
+const inTurn = <R>(finish: (rest: Update<R>) => Update<R>): ((begin: () => Update<R>) => Update<R>) => {
+  /** The latest update, until it has succeeded. */
+  let latest: Deferred.Deferred<void, ReleaseError> | undefined
+  return (begin) =>
+    Effect.uninterruptibleMask((restore) => {
+      const rest = latest ? Effect.flatMap(Deferred.await(latest), begin) : begin()
+      if (Exit.isExit(rest) && Exit.isSuccess(rest)) return rest
+      const done = Deferred.makeUnsafe<void, ReleaseError>()
+      latest = done
+      const update = Effect.onExit(finish(rest), (exit) => {
+        if (latest === done && Exit.isSuccess(exit)) latest = undefined
+        return Deferred.done(done, exit)
+      })
+      return Effect.flatMap(Scheduler, ({ executionMode }) =>
+        executionMode === "sync"
+          ? update
+          : Effect.flatMap(Effect.forkDetach(update, { startImmediately: true }), (fiber) => restore(Fiber.join(fiber)))
+      )
+    })
+}
 
 const journalOf = Effect.fnUntraced(function* <State>(
   learner: { readonly name: string },
@@ -110,37 +128,38 @@ export const start = Effect.fnUntraced(function* <P, State, R>(
   let users = 0
   let shown: Shown<State>
 
-  const update = Effect.fnUntraced(
-    function* (episodes: ReadonlyArray<Episode<State>>): Effect.fn.Return<void, ReleaseError, R> {
-      const played = next
-      for (const episode of episodes) {
-        // A silent user keeps their place before a private learner, or their silence would move all later users.
-        const pending = isPrivate || episode.actions.length > 0 ? agent.observe(episode) : undefined
-        const effect = unfinished(pending)
-        if (effect) yield* effect
-        if (++users < rounds) next = agent.policy()
-        if (slice.isOverAt(users)) yield* Effect.yieldNow
-      }
-      if (journal) {
-        const firstActions = episodes.flatMap(({ states }) => (states.length > 0 ? next.act(states[0], 0) : []))
-        yield* journal.commit(episodes, firstActions.join())
-      }
-      learned.add(played, episodes.length)
-      shown = { next, learned: learned.policy ?? next, counters: { ...agent.counters?.() } }
-    },
-    catchInvalid,
-    noting
-  )
+  const update = Effect.fnUntracedEager(function* (
+    arrived: () => ReadonlyArray<Episode<State>>
+  ): Effect.fn.Return<void, ReleaseError, R> {
+    const episodes = arrived()
+    const played = next
+    for (const episode of episodes) {
+      // A silent user keeps their place before a private learner, or their silence would move all later users.
+      const pending = isPrivate || episode.actions.length > 0 ? agent.observe(episode) : undefined
+      const effect = unfinished(pending)
+      if (effect) yield* effect
+      if (++users < rounds) next = agent.policy()
+      if (slice.isOverAt(users)) yield* Effect.yieldNow
+    }
+    if (journal) {
+      const firstActions = episodes.flatMap(({ states }) => (states.length > 0 ? next.act(states[0], 0) : []))
+      yield* journal.commit(episodes, firstActions.join())
+    }
+    learned.add(played, episodes.length)
+    shown = { next, counters: { ...agent.counters?.() } }
+  })
+  const finish = (rest: Update<R>): Update<R> => noting(catchInvalid(rest))
 
   const opening = journal?.pending() ?? []
   for (let episodes: typeof opening | undefined = opening; episodes; episodes = journal?.pending()) {
-    yield* update(episodes)
+    const saved = episodes
+    yield* finish(update(() => saved))
   }
 
-  const turn = yield* Semaphore.make(1)
-  let failed: Effect.Effect<never, ReleaseError> | undefined
+  const takeTurn = inTurn(finish)
   return {
     shown: () => shown,
+    learned: () => learned.policy ?? shown.next,
     resumed: users,
     hold: journal
       ? (state) => {
@@ -148,10 +167,6 @@ export const start = Effect.fnUntraced(function* <P, State, R>(
           return () => copy
         }
       : held,
-    learn: (episodes) =>
-      Effect.suspend(() => failed ?? update(episodes())).pipe(
-        Effect.tapCause((cause) => Effect.sync(() => void (failed = Effect.failCause(cause)))),
-        (learning) => toItsEnd(turn.withPermit(learning))
-      )
+    learn: (episodes) => takeTurn(() => update(episodes))
   }
 })

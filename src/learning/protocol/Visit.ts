@@ -4,8 +4,8 @@ import { snapshot } from "../../kernel/Journal.ts"
 import { invalid } from "../../numeric/InvalidParameter.ts"
 import type { Policy } from "../Policy.ts"
 import type { Episode, Problem } from "../Problem.ts"
-import { isKnown, requireNumber, rewardRange } from "./Answers.ts"
-import { clip } from "./Range.ts"
+import { isKnown } from "./Answers.ts"
+import { clip, type Range } from "./Range.ts"
 
 /** How a user's round went. */
 export interface Feedback<State> {
@@ -37,21 +37,26 @@ export const held: Holder = (state) => {
   }
 }
 
-export class OpenVisit<State> {
-  readonly #problem: Problem & { readonly states?: number }
-  readonly #policy: Policy<State>
-  readonly #hold: Holder
+/** What all the visits of a run share. */
+export interface Terms {
+  readonly problem: Problem & { readonly states?: number }
+  /** What rewards are clipped to. */
+  readonly range: Range
+  readonly hold: Holder
   /** A user's data may then raise no error. */
-  readonly #isPrivate: boolean
+  readonly isPrivate: boolean
+}
+
+export class OpenVisit<State> {
+  readonly #terms: Terms
+  readonly #policy: Policy<State>
   readonly #states: Array<() => State> = []
   readonly #actions: Array<number> = []
   #rewards: ReadonlyArray<number> | undefined
 
-  constructor(problem: Problem, policy: Policy<State>, hold: Holder, isPrivate: boolean) {
-    this.#problem = problem
+  constructor(terms: Terms, policy: Policy<State>) {
+    this.#terms = terms
     this.#policy = policy
-    this.#hold = hold
-    this.#isPrivate = isPrivate
   }
 
   /** How many steps have been taken. */
@@ -60,16 +65,17 @@ export class OpenVisit<State> {
   }
 
   act(state: State): number {
-    if (this.#rewards || this.step === this.#problem.steps) {
+    const { problem, hold, isPrivate } = this.#terms
+    if (this.#rewards || this.step === problem.steps) {
       throw invalid("act", "called once for each step, before the user's report", "called again")
     }
-    const { states } = this.#problem
+    const { states } = problem
     const fits = isKnown(state, states)
-    if (!fits && !this.#isPrivate) throw invalid("the state", `a whole number from 0 to ${Number(states) - 1}`, state)
+    if (!fits && !isPrivate) throw invalid("the state", `a whole number from 0 to ${Number(states) - 1}`, state)
     // oxlint-disable-next-line consistent-type-assertions -- only finite states, which are numbers, can be unknown
     const known = fits ? state : (0 as State)
     const action = this.#policy.act(known, this.step)
-    this.#states.push(this.#hold(known))
+    this.#states.push(hold(known))
     this.#actions.push(action)
     return action
   }
@@ -80,13 +86,15 @@ export class OpenVisit<State> {
     if (typeof given !== "object" || typeof given?.length !== "number") {
       throw invalid("the feedback", "{ rewards }, with a list that has a reward for each step")
     }
-    const range = rewardRange(this.#problem)
-    this.#rewards = this.#actions.map((_, step) =>
-      clip(this.#isPrivate ? given[step] : requireNumber(`the reward of step ${step}`, given[step]), range)
-    )
+    const { problem, range, hold, isPrivate } = this.#terms
+    this.#rewards = this.#actions.map((_, step) => {
+      const reward = given[step]
+      if (isPrivate || typeof reward === "number") return clip(reward, range)
+      throw invalid(`the reward of step ${step}`, "a number", typeof reward)
+    })
     const last = feedback.last ?? undefined
-    if (this.step === this.#problem.steps && last !== undefined && isKnown(last, this.#problem.states)) {
-      this.#states.push(this.#hold(last))
+    if (this.step === problem.steps && last !== undefined && isKnown(last, problem.states)) {
+      this.#states.push(hold(last))
     }
   }
 
