@@ -7,7 +7,8 @@ import type { Agent, Learner, Setting } from "../protocol/Agent.ts"
 import { tabulatedIfFinite } from "../protocol/Greedy.ts"
 import { optional, presetOf, presets, refuseUnder, type TypeOf } from "../protocol/Options.ts"
 import { clip, middle, width } from "../protocol/Range.ts"
-import { affineFeatureMap, type Feature, featureMap, ridgeFor } from "./FeatureMap.ts"
+import { affineFeatureMap, type Feature, type FeatureMap, featureMap, ridgeFor } from "./FeatureMap.ts"
+import { PastBonuses } from "./PastBonuses.ts"
 import { type Assumptions, theoryBonus, theoryRegret } from "./Theory.ts"
 import { type Stage, ValueIteration } from "./ValueIteration.ts"
 
@@ -27,12 +28,14 @@ export const RarelySwitchingOptions = optional({ ...LsviOptions.optional, growth
 class Regression {
   /** The factor of ridge × I + Σφφᵀ. */
   readonly gram: Cholesky
+  readonly past: PastBonuses | undefined
   samples = 0
   readonly #features: Float64Array
   readonly #rewards: Float64Array
   readonly #arrivals = new Map<unknown, Float64Array>()
 
-  constructor(dimension: number, ridge: number) {
+  constructor({ dimension, states, actions }: FeatureMap, ridge: number) {
+    this.past = states === undefined ? undefined : new PastBonuses(states, actions)
     this.gram = new Cholesky(dimension, ridge)
     this.#features = new Float64Array(dimension)
     this.#rewards = new Float64Array(dimension)
@@ -80,7 +83,7 @@ export const lsviAgent = (problem: Linear, { bonus, optimism, growth, pooled }: 
   // Pooled, the last step has a regression of its own, since it can also use rewards whose next state was not seen.
   const regressions = Array.from(
     { length: pooled ? Math.min(2, steps) : steps },
-    () => new Regression(features.dimension, optimism === undefined ? 1 : ridgeFor(features))
+    () => new Regression(features, optimism === undefined ? 1 : ridgeFor(features))
   )
   const last = regressions.length - 1
   // An early end widens the range of the values, and with it the bonus, so it is allowed for once one has been seen.
@@ -96,9 +99,9 @@ export const lsviAgent = (problem: Linear, { bonus, optimism, growth, pooled }: 
       const regression = regressions[step === steps - 1 ? last : pooled ? 0 : step]
       const offset = optimism === undefined ? 0 : middle(targets)
       const deviation = (optimism ?? 0) * Math.max(width(targets) / 2, noise + width(later.range) / 2)
-      const { gram, samples } = regression
+      const { gram, samples, past } = regression
       const weights = regression.fit(later, offset)
-      pass.fit({ gram, weights, offset, bonus: bonus?.(episodes) ?? 0, sampling: { deviation, samples } })
+      pass.fit({ gram, weights, offset, bonus: bonus?.(episodes) ?? 0, sampling: { deviation, samples }, past })
     }
     if (growth) thresholds = regressions.map(({ gram }) => gram.logDeterminant() + Math.log(growth))
     const { stages } = pass

@@ -4,6 +4,7 @@ import { isIndex } from "../../maths/Position.ts"
 import { type Problem, withEarlyEnds } from "../Problem.ts"
 import { clip, type Range, times, withZero } from "../protocol/Range.ts"
 import type { FeatureMap } from "./FeatureMap.ts"
+import type { PastBonuses } from "./PastBonuses.ts"
 
 /** U(φ) = offset + φ·weights + bonus × √(φᵀΛ⁻¹φ) + noiseBonus × |Λ⁻¹φ|. */
 export interface Estimate {
@@ -18,6 +19,8 @@ export interface Estimate {
    * grows only in a direction that has had less than its share of the samples, so that none is given up for good.
    */
   readonly sampling?: { readonly deviation: number; readonly samples: number } | undefined
+  /** What earlier stages on this `gram` found. It needs finite states, a Λ that only grows, and no `noiseBonus`. */
+  readonly past?: PastBonuses | undefined
 }
 
 /** What one step does in each state, and what it expects from there on. */
@@ -35,25 +38,34 @@ const terminal: Stage = { act: () => 0, value: () => 0, range: { min: 0, max: 0 
 
 const stage = (features: FeatureMap, estimate: Estimate, range: Range, endsEarly = false): Stage => {
   const { actions, states } = features
-  const { weights, offset = 0, bonus, noiseBonus = 0, sampling } = estimate
+  const { weights, offset = 0, bonus, noiseBonus = 0, sampling, past } = estimate
   const deviation = sampling?.deviation ?? 0
   const share = (sampling?.samples ?? 0) / features.dimension
   const gram = states === undefined ? estimate.gram.clone() : estimate.gram
-  const solved = new Float64Array(noiseBonus === 0 ? 0 : features.dimension)
+  const solved = noiseBonus === 0 ? undefined : new Float64Array(features.dimension)
   const found = { action: 0, value: 0 }
-  const search = (state: unknown): typeof found => {
+  const search = (state: unknown, at = 0): typeof found => {
+    const first = past ? past.leaders[at] : 0
     let highest = -Infinity
-    for (let action = 0; action < actions; action++) {
+    // The likely leader goes first, and action 0 takes its turn.
+    for (let turn = 0; turn < actions; turn++) {
+      const action = turn === 0 ? first : turn === first ? 0 : turn
       const feature = features.at(state, action)
+      const pair = at * actions + action
+      let score = dot(feature, weights)
+      if (past && turn > 0 && score + past.ceiling(pair, bonus, deviation, share) < highest) continue
       const variance = gram.inverseForm(feature)
-      let score = dot(feature, weights) + bonus * Math.sqrt(variance)
-      if (deviation !== 0) score += deviation * Math.sqrt(variance * (1 + Math.log(1 + variance * share)))
-      if (noiseBonus !== 0) score += noiseBonus * Math.sqrt(dot(gram.solve(feature, solved), solved))
-      if (score > highest) {
+      const logTerm = 1 + Math.log(1 + variance * share)
+      past?.note(pair, variance, logTerm, share)
+      score += bonus * Math.sqrt(variance)
+      score += deviation * Math.sqrt(variance * logTerm)
+      if (solved) score += noiseBonus * Math.sqrt(dot(gram.solve(feature, solved), solved))
+      if (score > highest || (score === highest && action < found.action)) {
         highest = score
         found.action = action
       }
     }
+    if (past) past.leaders[at] = found.action
     found.value = clip(offset + highest, range)
     return found
   }
@@ -65,7 +77,7 @@ const stage = (features: FeatureMap, estimate: Estimate, range: Range, endsEarly
   const values: Array<number> = []
   const reached = { min: Infinity, max: -Infinity }
   for (let state = 0; state < states; state++) {
-    const { action, value } = search(state)
+    const { action, value } = search(state, state)
     best.push(action)
     values.push(value)
     reached.min = Math.min(reached.min, value)

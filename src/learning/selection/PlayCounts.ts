@@ -28,10 +28,11 @@ export class PlayCounts {
 
   /** Counts one play. The caller adds its reward. */
   add(policy: Policy.Policy): Tally {
-    const tally = this.#byObject.get(policy) ?? this.#find(policy)
+    const { mostPlayed } = this
+    const tally = mostPlayed?.policy === policy ? mostPlayed : (this.#byObject.get(policy) ?? this.#find(policy))
     if (tally.recent.period < this.#period) tally.recent = { period: this.#period, plays: 0, reward: 0 }
     tally.plays++
-    if (++tally.recent.plays > (this.mostPlayed?.recent.plays ?? 0)) this.mostPlayed = tally
+    if (++tally.recent.plays > (mostPlayed?.recent.plays ?? 0)) this.mostPlayed = tally
     return tally
   }
 
