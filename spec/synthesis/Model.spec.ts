@@ -8,11 +8,13 @@ import { fit } from "../../src/synthesis/model/Fit.ts"
 import { junctionTree, maximalCliques } from "../../src/synthesis/model/JunctionTree.ts"
 import { Model } from "../../src/synthesis/model/Model.ts"
 import { predictor } from "../../src/synthesis/model/Prediction.ts"
+import { Preconditioner } from "../../src/synthesis/model/Preconditioner.ts"
 import { Propagation } from "../../src/synthesis/model/Propagation.ts"
 import { cellsOfRows, generate } from "../../src/synthesis/model/Rows.ts"
 import { cellsIn, coarsening, exact } from "../../src/synthesis/model/Shape.ts"
 import { Structure } from "../../src/synthesis/model/Structure.ts"
 import { termsFor } from "../../src/synthesis/model/Terms.ts"
+import { trendsOf } from "../../src/synthesis/model/Trends.ts"
 
 const sizes = [2, 3, 11, 2, 1, 3, 2]
 const all = [...sizes.keys()]
@@ -187,4 +189,36 @@ it("answers and draws across links as their whole tables would", () => {
     expect(l1Distance(on(drawn, grid), on(counts, grid))).toBeLessThan(2500)
     expect(l1Distance(on(counts, grid), on(truth, grid))).toBeLessThan(8000)
   }
+})
+
+it("preconditions with a symmetric and positive definite map", () => {
+  const holds = (sets, seed) => {
+    const { random, network, parameters } = modelOf(sets, seed)
+    const terms = termsFor(shape, sets.map(exact))
+    const trends = trendsOf(shape, terms, (grid) => new Float64Array(cellsIn(shape, grid)).fill(1))
+    const preconditioner = new Preconditioner(shape, terms, network, 0.01)
+    terms.forEach((_, term) =>
+      preconditioner.follow(term, 0.1 + random.uniform(), trends[term], 1e4, network.slice(parameters, term))
+    )
+    const [a, b] = [0, 1].map(() => parameters.map(() => random.normal()))
+    const [ofA, ofB] = [a.slice(), b.slice()]
+    preconditioner.apply(ofA)
+    preconditioner.apply(ofB)
+    return dot(a, ofA) > 0 && Math.abs(dot(a, ofB) - dot(b, ofA)) < 1e-9 * dot(a, ofA)
+  }
+  fc.assert(fc.property(anySets, fc.nat(), holds), { seed: 1, numRuns: 50 })
+})
+
+it("fits a smooth pair in a hundred steps about as it does in thousands", () => {
+  const random = new SeededRandom(5)
+  const counts = new Float64Array(900).map((_, cell) => {
+    const [a, b] = [Math.floor(cell / 30) - 14, (cell % 30) - 16]
+    return 80 * Math.exp(-(a * a - 1.6 * a * b + b * b) / 12) + 10 * random.normal()
+  })
+  const [brief, long] = [25, 1000].map((iterations) => {
+    const evidence = { shape: shapeOf([30, 30]), structure: new Structure([30, 30], [[0, 1]]), allowed: [] }
+    const measurements = [{ ...exact([0, 1]), counts, deviation: 10 }]
+    return atOnce(fit({ ...evidence, measurements }, { passes: 4, iterations, tolerance: 1e-3 })).model
+  })
+  expect(l1Distance(brief.counts([0, 1]), long.counts([0, 1])) / long.total).toBeLessThan(0.04)
 })
