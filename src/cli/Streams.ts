@@ -7,6 +7,14 @@ export const say = (line: string): void => {
   process.stderr.write(`${process.stderr.isTTY ? "\x1b[K" : ""}${line}\n`)
 }
 
+/** A time that is left, in words. */
+export const duration = (seconds: number): string =>
+  seconds < 100
+    ? `${Math.ceil(seconds)} s`
+    : seconds < 6000
+      ? `${Math.round(seconds / 60)} min`
+      : `${(seconds / 3600).toFixed(1)} h`
+
 /** Gives a way to show a line that the next one replaces, at most a few times a second. */
 export const progressLine = (): ((line: string) => void) => {
   const { stderr } = process

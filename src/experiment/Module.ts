@@ -6,7 +6,7 @@ import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import * as t from "io-ts"
 import { fields } from "../io/Decode.ts"
-import { InputError, reasonOf } from "../io/InputError.ts"
+import { attempt, type InputError } from "../io/InputError.ts"
 import { digestOfModule, extension, library } from "./Digest.ts"
 
 /** Names a module in a job. The path is from the working folder, which may differ between machines. */
@@ -26,14 +26,11 @@ export const isOutside = (folder: string, path: string): boolean => {
   return route.split(sep)[0] === ".." || isAbsolute(route)
 }
 
-const attempt = <A>(path: string, work: () => Promise<A>): Effect.Effect<A, InputError> =>
-  Effect.tryPromise({
-    try: work,
-    catch: (cause) => new InputError({ message: `cannot load ${path}: ${reasonOf(cause)}` })
-  })
-
 export const refer = (path: string): Effect.Effect<Reference, InputError> =>
-  attempt(path, async () => ({ path: relative(".", path).replaceAll(sep, "/"), digest: await digestOfModule(path) }))
+  attempt(`load ${path}`, async () => ({
+    path: relative(".", path).replaceAll(sep, "/"),
+    digest: await digestOfModule(path)
+  }))
 
 let typeScript: Promise<unknown> | undefined
 
@@ -71,7 +68,7 @@ export const loadOwn = <A extends object>(module: string): Effect.Effect<A> =>
 /** A module's exports. It runs once in each thread. */
 export const load = ({ path, digest }: Reference): Effect.Effect<Exports, InputError> =>
   IsConfined.use((isConfined) =>
-    attempt(path, async () => {
+    attempt(`load ${path}`, async () => {
       const file = await realpath(resolve(path))
       if (isConfined && isOutside(process.cwd(), file)) throw new Error("it is outside the worker's folder")
       const key = `${digest} ${file}`

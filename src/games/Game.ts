@@ -1,6 +1,6 @@
 /** Two-player zero-sum games. Payoffs go to the row player, who maximises; the column player minimises. */
-import { invalid, requireFinite, requireInteger } from "../numeric/InvalidParameter.ts"
-import { isPayoff, maxStoredPayoffs, mixLines, notAPayoff, Support, toLines } from "./Lines.ts"
+import { invalid, requireInteger } from "../numeric/InvalidParameter.ts"
+import { maxStoredPayoffs, mixLines, rangeOf, requireRange, Support, toLines } from "./Lines.ts"
 import { takePayoffs, takes } from "./Oracle.ts"
 
 /** A game as the players meet it: through the payoff of each action against the other's mixed strategy. */
@@ -22,14 +22,12 @@ const maxActions = 2 ** 26
 export const fromOracles = (game: Game): Game => {
   requireInteger("rows", game.rows, 1, maxActions)
   requireInteger("columns", game.columns, 1, maxActions)
-  if (requireFinite("min", game.min) > requireFinite("max", game.max)) {
-    throw invalid("max", `at least min (${game.min})`, game.max)
-  }
+  const { min, max } = requireRange(game)
   const checked =
     (name: "rowPayoffs" | "columnPayoffs"): Game["rowPayoffs"] =>
     (strategy, into) =>
       takePayoffs(name, game[name](strategy, into), into, takes(game[name], 1))
-  const { rows, columns, min, max } = game
+  const { rows, columns } = game
   return { rows, columns, min, max, rowPayoffs: checked("rowPayoffs"), columnPayoffs: checked("columnPayoffs") }
 }
 
@@ -38,31 +36,20 @@ const product = (lines: Float64Array, count: number): Game["rowPayoffs"] => {
   return (strategy, into) => mixLines(lines, support.of([strategy]), into)
 }
 
-/** Checks a row's payoffs, and widens `range` to hold them. */
-const copyRow = (
-  line: ArrayLike<number>,
-  row: number,
-  into: Float64Array,
-  range: { min: number; max: number }
-): void => {
-  if (line.length !== into.length) throw invalid(`the length of row ${row + 1}`, `${into.length}`, line.length)
-  for (let column = 0; column < into.length; column++) {
-    const payoff = line[column]
-    if (!isPayoff(payoff)) throw notAPayoff(`in row ${row + 1}, column ${column + 1}`, payoff)
-    into[column] = payoff
-    if (payoff < range.min) range.min = payoff
-    if (payoff > range.max) range.max = payoff
-  }
-}
-
 /** The game with this payoff matrix, which is copied. */
 export const dense = (payoffs: ReadonlyArray<ArrayLike<number>>): Game => {
   const rows = requireInteger("the number of rows", payoffs.length, 1, maxActions)
   const columns = requireInteger("the number of columns", payoffs[0].length, 1, Math.floor(maxStoredPayoffs / rows))
   const byRow = new Float64Array(rows * columns)
-  const range = { min: Infinity, max: -Infinity }
-  for (let row = 0; row < rows; row++)
-    copyRow(payoffs[row], row, byRow.subarray(row * columns, (row + 1) * columns), range)
+  let [min, max] = [Infinity, -Infinity]
+  for (let row = 0; row < rows; row++) {
+    const line = payoffs[row]
+    if (line.length !== columns) throw invalid(`the length of row ${row + 1}`, `${columns}`, line.length)
+    const range = rangeOf(line, (column) => `in row ${row + 1}, column ${column + 1}`)
+    min = Math.min(min, range.min)
+    max = Math.max(max, range.max)
+    byRow.set(line, row * columns)
+  }
   const rowPayoffs = product(toLines(byRow, rows, columns), columns)
-  return { rows, columns, ...range, rowPayoffs, columnPayoffs: product(byRow, rows) }
+  return { rows, columns, min, max, rowPayoffs, columnPayoffs: product(byRow, rows) }
 }

@@ -1,5 +1,5 @@
 /** Stored payoffs. A player's are laid end to end in lines: one for each choice of the others, with a payoff for each own action. */
-import { invalid, requireInteger } from "../numeric/InvalidParameter.ts"
+import { invalid, requireFinite, requireInteger } from "../numeric/InvalidParameter.ts"
 
 export const maxStoredPayoffs = 2 ** 27
 
@@ -21,6 +21,29 @@ export const isPayoff = (value: unknown): value is number => typeof value === "n
 
 export const notAPayoff = (place: string, value: unknown): Error =>
   invalid(`the payoff ${place}`, "a number, at most 1e100 in size", value)
+
+/** Bounds on some payoffs. */
+export interface Range {
+  readonly min: number
+  readonly max: number
+}
+
+export const requireRange = ({ min, max }: Range): Range => {
+  if (requireFinite("min", min) > requireFinite("max", max)) throw invalid("max", `at least min (${min})`, max)
+  return { min, max }
+}
+
+/** Checks some payoffs, and gives their bounds. `placeOf` words where a faulty one stands. */
+export const rangeOf = (payoffs: ArrayLike<number>, placeOf: (index: number) => string): Range => {
+  const range = { min: Infinity, max: -Infinity }
+  for (let index = 0; index < payoffs.length; index++) {
+    const payoff = payoffs[index]
+    if (!isPayoff(payoff)) throw notAPayoff(placeOf(index), payoff)
+    if (payoff < range.min) range.min = payoff
+    if (payoff > range.max) range.max = payoff
+  }
+  return range
+}
 
 /** The profiles that some independent players may reach, and their probabilities. Most have none, and cost nothing. */
 export class Support {

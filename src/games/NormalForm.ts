@@ -2,8 +2,19 @@
  * General-sum games of any number of players, each of whom maximises a payoff of their own. A profile is one action for
  * each player. Wherever profiles are listed, the first player's action changes fastest, as in Gambit's files.
  */
-import { invalid, requireFinite } from "../numeric/InvalidParameter.ts"
-import { countProfiles, isPayoff, mixLines, notAPayoff, requireActions, Support, stridesOf, toLines } from "./Lines.ts"
+import { invalid } from "../numeric/InvalidParameter.ts"
+import {
+  countProfiles,
+  isPayoff,
+  mixLines,
+  notAPayoff,
+  rangeOf,
+  requireActions,
+  requireRange,
+  Support,
+  stridesOf,
+  toLines
+} from "./Lines.ts"
 import { takePayoffs, takes } from "./Oracle.ts"
 
 /** A game as the players meet it: through the payoff of each own action against the others' mixed strategies. */
@@ -58,16 +69,7 @@ export const dense = (actions: ReadonlyArray<number>, payoffs: ReadonlyArray<Arr
   const ranges = payoffs.map((table, player) => {
     if (table.length !== profiles)
       throw invalid(`the number of payoffs of player ${player + 1}`, `${profiles}`, table.length)
-    let min = Infinity
-    let max = -Infinity
-    for (let index = 0; index < profiles; index++) {
-      const payoff = table[index]
-      if (!isPayoff(payoff))
-        throw notAPayoff(`of player ${player + 1} at (${profileAt(actions, index).join(", ")})`, payoff)
-      if (payoff < min) min = payoff
-      if (payoff > max) max = payoff
-    }
-    return { min, max }
+    return rangeOf(table, (index) => `of player ${player + 1} at (${profileAt(actions, index).join(", ")})`)
   })
   const tables = payoffs.map((table) => new Float64Array(table))
   const strides = stridesOf(actions)
@@ -115,10 +117,10 @@ export const bimatrix = (first: ReadonlyArray<ArrayLike<number>>, second: Readon
 
 /** A game too large or too regular to store. Its gaps are only as right as its oracle is. */
 export const fromOracle = ({ actions, min, max, payoffs }: Oracle): NormalForm => {
-  if (requireFinite("min", min) > requireFinite("max", max)) throw invalid("max", `at least min (${min})`, max)
+  const range = requireRange({ min, max })
   return {
     actions: requireActions(actions),
-    ranges: actions.map(() => ({ min, max })),
+    ranges: actions.map(() => range),
     against: (strategies) => (player, into) =>
       takePayoffs("payoffs", payoffs(player, strategies, into), into, takes(payoffs, 2))
   }

@@ -1,5 +1,6 @@
 /** The loop of repeated play, for any number of players. */
 import { invalid, requireInteger, requireNonNegative, requireOneOf } from "../numeric/InvalidParameter.ts"
+import type { Range } from "./Lines.ts"
 import type { NormalForm } from "./NormalForm.ts"
 import type { Player } from "./Player.ts"
 import { type Concept, Regret } from "./Regret.ts"
@@ -44,11 +45,7 @@ export interface Played {
 }
 
 /** Puts payoffs on a scale from 0 to 1. */
-const gainsOf = (
-  payoffs: Float64Array,
-  { min, max }: NormalForm["ranges"][number],
-  into: Float64Array
-): Float64Array => {
+const gainsOf = (payoffs: Float64Array, { min, max }: Range, into: Float64Array): Float64Array => {
   const range = max - min || 1
   for (let action = 0; action < into.length; action++) into[action] = (payoffs[action] - min) / range
   return into

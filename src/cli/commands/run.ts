@@ -2,15 +2,8 @@ import * as Effect from "effect/Effect"
 import type { Progress } from "../../experiment/sweep/Progress.ts"
 import * as Sweep from "../../experiment/sweep/Sweep.ts"
 import { type Command, forceFlag, numberFlag, refuseFlags } from "../Command.ts"
-import { say } from "../Streams.ts"
+import { duration, say } from "../Streams.ts"
 import { outcomeOf, publish } from "./report.ts"
-
-const duration = (seconds: number): string =>
-  seconds < 100
-    ? `${Math.ceil(seconds)} s`
-    : seconds < 6000
-      ? `${Math.round(seconds / 60)} min`
-      : `${(seconds / 3600).toFixed(1)} h`
 
 const describe = ({ done, total, partial, secondsLeft }: Progress): string =>
   [

@@ -4,7 +4,7 @@ import { Correlated, Game, NormalForm, readNfg, readPayoffs, solve, solveExactly
 import { greatest } from "../../games/Strategy.ts"
 import { requireOneOf } from "../../numeric/InvalidParameter.ts"
 import { type Command, type Invocation, numberFlag, refuseFlags } from "../Command.ts"
-import { decimalFlag, decimalOf } from "../DecimalFlag.ts"
+import { tableFlags } from "../TableFlags.ts"
 
 const shown = 20
 const leastShown = 5e-7
@@ -39,7 +39,8 @@ const zeroSum: Command["run"] = Effect.fnUntraced(function* (invocation) {
     const given = invocation.flags[name]
     return given === undefined ? given : requireOneOf(`--${name}`, given, ["names", "payoffs"])
   })
-  const { decimal } = decimalOf(invocation)
+  const mark = invocation.flags.decimal
+  const decimal = mark === undefined ? mark : tableFlags.decimal.read(mark, "--decimal").decimal
   const { payoffs, rowNames, columnNames } = yield* readPayoffs(invocation.operands[0], decimal, {
     firstRow,
     firstColumn
@@ -95,7 +96,7 @@ export const command: Command = {
       value: "correlated|coarse",
       description: "for a .nfg file, the kind of equilibrium; correlated by default"
     },
-    decimal: decimalFlag,
+    decimal: tableFlags.decimal,
     "first-row": { value: "names|payoffs", description: "what a table's first row holds, if it is numbers" },
     "first-column": { value: "names|payoffs", description: "what its first column holds, if it is numbers" }
   },

@@ -25,6 +25,7 @@ import { groupCounts } from "../../synthesis/model/Link.ts"
 import { maxRows } from "../../synthesis/Synthetic.ts"
 import * as TableFile from "../../synthesis/TableFile.ts"
 import { type Command, type Flag, forceFlag, type Invocation, numberFlag, refuseFlags } from "../Command.ts"
+import { duration } from "../Streams.ts"
 import * as SynthOutput from "../SynthOutput.ts"
 import * as SynthSource from "../SynthSource.ts"
 import { tableFlags } from "../TableFlags.ts"
@@ -62,9 +63,6 @@ const shortfallLines = (shortfalls: ReadonlyArray<Shortfall>): ReadonlyArray<str
     return own.length === 0 ? [] : `${warning}: ${own.slice(0, maxListed).join(", ")}${more}.`
   })
 
-const timeLeft = (seconds: number): string =>
-  seconds < 100 ? `${Math.ceil(seconds)} s` : `${Math.round(seconds / 60)} min`
-
 const synthesiserOf = Effect.fnUntraced(function* (
   invocation: Invocation,
   method: (typeof methods)[number],
@@ -73,7 +71,7 @@ const synthesiserOf = Effect.fnUntraced(function* (
 ): Effect.fn.Return<Synthesiser<string, Budget, Synthetic & Partial<Fitted>>, InputError> {
   const path = invocation.flags.workload
   const onProgress: OnProgress = (done, seconds) =>
-    invocation.progress(`${method}: ${Math.floor(100 * done)}%${seconds ? `, about ${timeLeft(seconds)} left` : ""}`)
+    invocation.progress(`${method}: ${Math.floor(100 * done)}%${seconds ? `, about ${duration(seconds)} left` : ""}`)
   const options = { maxModelCells: yield* numberFlag(invocation, "max-cells"), onProgress }
   yield* refuseFlags(invocation, ignoredFlags[method], `to ${method}`)
   if (method === "mst") return mst(domain, budget, options)

@@ -1,14 +1,13 @@
 /** Jobs on this machine's worker threads. */
-import { extname } from "node:path"
 import * as Effect from "effect/Effect"
 import type * as Scope from "effect/Scope"
 import * as Semaphore from "effect/Semaphore"
 import { startWorker } from "../../io/Worker.ts"
 import { reasonOf } from "../../io/InputError.ts"
 import type { Job, News, Reply, Send } from "./Task.ts"
+import { extension } from "../Digest.ts"
 import type { Message, Order } from "./Thread.ts"
 
-const extension = extname(import.meta.url)
 const patienceMilliseconds = 1000
 
 class Thread {

@@ -11,8 +11,6 @@ export type Part = Readonly<Record<string, unknown>>
 /** One value of a variable of the sweep. */
 export type Level = number | string | boolean
 
-/** An experiment, as its file gives it. */
-
 /** An experiment, as its file describes it. */
 export interface Design {
   readonly title?: string

@@ -30,22 +30,13 @@ const ranking = (tables: ReadonlyArray<Table>, paths: ReadonlyArray<string>): Me
     }
   }
   const outputs = [...seen]
-    .map(
-      ([
-        hash,
-        {
-          side,
-          row,
-          counts: [first, second]
-        }
-      ]) => ({
-        hash,
-        side,
-        row,
-        surprise: Math.abs(first - second) / Math.sqrt(first + second),
-        ratio: (first + 10) / (second + 10)
-      })
-    )
+    .map(([hash, { side, row, counts }]) => ({
+      hash,
+      side,
+      row,
+      surprise: Math.abs(counts[0] - counts[1]) / Math.sqrt(counts[0] + counts[1]),
+      ratio: (counts[0] + 10) / (counts[1] + 10)
+    }))
     .sort((a, b) => b.surprise - a.surprise)
     .slice(0, maxOutputs)
     .sort((a, b) => a.ratio - b.ratio)

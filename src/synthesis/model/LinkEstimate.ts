@@ -4,7 +4,7 @@
  */
 import type { Steps } from "../../effects/Steps.ts"
 import { estimate, type Measurement, totalOf } from "./Estimate.ts"
-import { type Columns, projection, scale, sum, sumInto } from "./Factor.ts"
+import { type Columns, multiplyBy, projection, scale, sum, sumInto } from "./Factor.ts"
 import { type Groups, groupCounts, type Link, type Listed, listedOn } from "./Link.ts"
 import { cellsIn, coarsening, exact, isExact, restrict, type Shape } from "./Shape.ts"
 import { standingOut } from "./Standing.ts"
@@ -84,13 +84,8 @@ const maxSweeps = 2000
 
 /** Scales the lines of a table to given sums, by iterative proportional fitting. */
 const withMargins = (table: Float64Array, margins: ReadonlyArray<Float64Array>): Float64Array => {
-  const maps = margins.map((_, axis) =>
-    projection(
-      margins.map(({ length }) => length),
-      [0, 1],
-      [axis]
-    )
-  )
+  const sizes = margins.map(({ length }) => length)
+  const maps = margins.map((_, axis) => projection(sizes, [0, 1], [axis]))
   for (let sweep = 0, gap = 1; gap > 1e-9 && sweep < maxSweeps; sweep++) {
     gap = 0
     for (const [axis, map] of maps.entries()) {
@@ -98,7 +93,7 @@ const withMargins = (table: Float64Array, margins: ReadonlyArray<Float64Array>):
         gap += Math.abs(mass - margins[axis][line])
         return mass > 0 ? margins[axis][line] / mass : 0
       })
-      for (let cell = 0; cell < map.length; cell++) table[cell] *= factors[map[cell]]
+      multiplyBy(table, map, factors)
     }
   }
   return table
