@@ -10,8 +10,8 @@ describe("a fold", () => {
   const play = (fold, rounds = 4) =>
     simulate({ environment, learner: { name: "fold", start: Learner.fold(fold) }, rounds })
 
-  it.each([(memory) => memory, Effect.succeed])(
-    "may keep its episodes, and update at once or by an effect: %#",
+  it.each([(memory) => memory, Effect.succeed, async (memory) => memory])(
+    "may keep its episodes, and update at once, by an effect or by a promise: %#",
     async (give) => {
       const { counters, regret } = await run(
         play({

@@ -5,6 +5,8 @@ import { invalid } from "../../numeric/InvalidParameter.ts"
 import type { Policy } from "../Policy.ts"
 import type { Episode } from "../Problem.ts"
 import type { Agent, Setup } from "./Agent.ts"
+import { awaited, isPromised } from "./Answers.ts"
+import type { Awaitable } from "./World.ts"
 
 /** A policy, or several with their probabilities. */
 export type Choice<State = number> = Policy<State> | ReadonlyArray<readonly [Policy<State>, number]>
@@ -18,7 +20,7 @@ export interface Fold<S, Memory, State = number, R = never> {
     memory: Memory,
     episode: Episode<State>,
     setup: S
-  ) => NoInfer<Memory> | Effect.Effect<NoInfer<Memory>, ReleaseError, R>
+  ) => Awaitable<NoInfer<Memory>> | Effect.Effect<NoInfer<Memory>, ReleaseError, R>
   /** Named figures to report. */
   readonly counters?: (memory: Memory) => Readonly<Record<string, number>>
 }
@@ -53,7 +55,8 @@ export const fold =
       observe: ({ states, actions, rewards, total }) => {
         const episode = { states: copied(states), actions: copied(actions), rewards: copied(rewards), total }
         const next = update(memory, episode, setup)
-        return isPending(next) ? Effect.map(next, remember) : remember(next)
+        if (isPending(next)) return Effect.map(next, remember)
+        return isPromised(next) ? Effect.map(awaited(next), remember) : remember(next)
       },
       counters: () => counters?.(memory) ?? {}
     }
