@@ -204,7 +204,7 @@ it("does not teach an episode that an interruption left with the policy before",
     service.act(0)
     await run(service.observe({ rewards: [1] }))
   }
-  expect(shown).toEqual([0, 1])
+  expect([shown, service.counters()]).toEqual([[0, 1], { skipped: 1 }])
 })
 
 it("refuses contexts whose features are too long for a learner to read", async () => {

@@ -32,7 +32,7 @@ export interface Service<in State, out R> {
   /**
    * Ends the current user's round. One who left early earns nothing for the steps that were left. If this is interrupted,
    * the learner's update still goes on, and the next `observe` waits for it. A user who meanwhile meets
-   * a policy that the update replaces teaches only a learner that `isOffPolicy`.
+   * a policy that the update replaces teaches only a learner that `isOffPolicy`. Otherwise the counter `skipped` counts them.
    */
   readonly observe: (feedback: Feedback<State>) => Effect.Effect<void, ReleaseError, R>
   /** Opens a batch, beside any others. Throws `InvalidParameter` unless the learner `isOffPolicy`. */
@@ -58,6 +58,7 @@ export const serve = Effect.fnUntraced(function* <P, State, R>(
   const terms = { problem, range: rewardRange(problem), hold, isPrivate: costOf(learner) !== undefined }
   let admitted = resumed
   let users = resumed
+  let skipped = 0
   let current: OpenVisit<State> | undefined
   let played = shown().next
 
@@ -121,12 +122,15 @@ export const serve = Effect.fnUntraced(function* <P, State, R>(
         const policy = played
         users++
         // After an interruption, a user may have met the policy from before the last update.
-        const isUsable = (): boolean => learner.isOffPolicy === true || equals(policy, shown().next)
-        return learn(() => [isUsable() ? visit.episode() : { states: [], actions: [], rewards: [], total: 0 }])
+        return learn(() => {
+          if (learner.isOffPolicy || equals(policy, shown().next)) return [visit.episode()]
+          skipped++
+          return [{ states: [], actions: [], rewards: [], total: 0 }]
+        })
       }),
     batch,
     policy: learned,
     users: () => users,
-    counters: () => ({ ...shown().counters })
+    counters: () => ({ ...shown().counters, ...(skipped > 0 && { skipped }) })
   }
 }, catchInvalid)
