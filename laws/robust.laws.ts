@@ -188,7 +188,12 @@ const crowdedCircles = fc
     })
   })
 
-const onCircles = { make: Base.phasedElimination, environments: crowdedCircles, rounds: 150_000, ruin: 600, runs: 40 }
+const onCircles = { make: Base.phasedElimination, environments: crowdedCircles, rounds: 150_000, ruin: 600 }
+const onLinear = {
+  make: Base.phasedElimination,
+  environments: gappedBandits({ minGap: 0.2, maxArms: 4 }).map(Environment.oneHot),
+  runs: 20
+}
 const onBandits = { make: Base.ucb, environments: gappedBandits({ minGap: 0.2, maxArms: 4 }) }
 
 const nearTold = (learner, least = 500, { make, environments, runs }: any = onBandits) =>
@@ -203,6 +208,29 @@ const nearTold = (learner, least = 500, { make, environments, runs }: any = onBa
     },
     runs
   )
+
+/** The worse arm pays the most and the better one nothing, for long enough that the boldest copies drop the better. */
+const afterFlip = (make, learner) =>
+  ratioAtMost(
+    2.5,
+    (run) => {
+      const [best, gap] = [run.random.below(2), 0.1 + 0.1 * run.random.uniform()]
+      const means = [0, 1].map((arm) => 0.5 + (arm === best ? gap : -gap) / 2)
+      const environment = Environment.oneHot(Environment.bandit({ means }))
+      const corruption = 250 + 150 * run.random.uniform()
+      const flipped = { corruption: { mean: (_state, action) => Number(action !== best) } }
+      const adversary = Attack.prefix(() => flipped, { budget: corruption })
+      const regretOf = (player) => play({ environment, learner: player, adversary, rounds: 60_000 }, run).regret
+      return regretOf(learner) / regretOf(told(make(), { corruption }))
+    },
+    20
+  )
+
+/** Elimination with the practical margin, but with the rule of "theory" that a dropped arm never comes back. */
+const forGood = {
+  ...Base.elimination(),
+  start: (setup) => Base.elimination().start({ ...setup, preset: "theory", logTerm: setup.logTerm - Math.log(4) })
+}
 
 /** Two runs in three are attacked, which costs COBE enough to pay for trials, and may make a wrong candidate. */
 const nearCobe = (learner) =>
@@ -333,16 +361,28 @@ register("corruption", [
   withTwin(
     "aimed attack on a linear bandit",
     "so it is over phased elimination",
-    nearTold(cobe(Base.phasedElimination()), 500, onCircles),
+    nearTold(cobe(Base.phasedElimination()), 500, onLinear),
     "no test",
-    nearTold(cobe(Base.phasedElimination(), { test: false }), 500, onCircles)
+    nearTold(cobe(Base.phasedElimination(), { test: false }), 500, onLinear)
+  ),
+  withTwin(
+    "flipped arms",
+    "so it is over elimination",
+    afterFlip(Base.elimination, cobe(Base.elimination())),
+    "no arm comes back",
+    afterFlip(Base.elimination, cobe(forGood))
+  ),
+  Law.make(
+    "flipped arms of a linear bandit",
+    "so it is over phased elimination",
+    afterFlip(Base.phasedElimination, cobe(Base.phasedElimination()))
   ),
   withTwin(
     "close arms",
     "told θ ≥ C, phased elimination keeps its stated bound",
     keepsBound(onCircles, told),
-    "θ = 0",
-    keepsBound(onCircles, (base) => told(base, { corruption: 0 }))
+    "six times the margin for corruption",
+    keepsBound(onCircles, (base, { corruption }) => told(base, { corruption: 6 * corruption }))
   ),
   withTwin(
     "small aimed attack",

@@ -1,4 +1,4 @@
-import { Attack, Base, cobe, Environment, Policy, SeededRandom, told } from "epsilonic/learning"
+import { Attack, Base, cobe, Environment, lsviUcb, Policy, SeededRandom, told } from "epsilonic/learning"
 import { expect, test } from "vitest"
 import { shrinking, twoStates } from "../../../examples/experiments/corrupted-parts.ts"
 import { gramOf, optimalDesign } from "../../../src/learning/linear/OptimalDesign.ts"
@@ -101,4 +101,30 @@ test("the inefficient bases refuse what they could not finish", () => {
   expect(refuse(many(500), mdp, 1e6)).toContain("1e11")
   expect(refuse(Base.golf({ functions: [() => Number.NaN] }), mdp)).toContain("functions[0]")
   expect(() => many(0)).toThrow("functions")
+})
+
+test.each([1e-7, 1e-11])("features that are as small as %d, or differ by as little, are told apart", (size) => {
+  const regretsAt = (unit) =>
+    [
+      {
+        arms: [
+          [unit, 0],
+          [0, unit]
+        ],
+        weights: [0.3 / unit, 0.7 / unit]
+      },
+      {
+        arms: [
+          [0.5, 0],
+          [0.5, -unit],
+          [0.5, unit]
+        ],
+        weights: [1, 0.3 / unit]
+      }
+    ].flatMap((given) =>
+      [told(Base.phasedElimination(), { corruption: 0 }), lsviUcb()].map(
+        (learner) => play({ environment: Environment.linearBandit(given), learner, rounds: 5000 }).regret
+      )
+    )
+  for (const regret of regretsAt(size)) expect(regret).toBeLessThan(100)
 })

@@ -86,30 +86,45 @@ export const ucb = withoutOptions(
     })
 )
 
-/** Plays the active arms in turn, and after n sweeps drops any whose sum trails the best by more than √(2Λn) + θ. */
+/**
+ * Plays the active arms in turn, and after n sweeps drops any whose sum trails the best by more than √(2Λn) + θ. Under
+ * "practical" an arm comes back if the others sink to it, as they do after an attack that lifted them.
+ */
 export const elimination = withoutOptions(
   (): GapBase<Bandit, "afterAction"> =>
     overArms({ name: "robust elimination", bound: armBound(2), isProved: true }, (setup, arms) => {
       const deviation = deviationOf(setup)
-      const sums = new Float64Array(setup.problem.actions)
+      const counts = new Float64Array(setup.problem.actions)
+      const sums = new Float64Array(counts.length)
+      const uppers = new Float64Array(counts.length)
+      const lowers = new Float64Array(counts.length)
+      const dropped = { highest: -Infinity }
       let active = arms
       let turn = 0
-      let sweeps = 0
+      const keepAbove = (floor: number): void => {
+        const candidates = setup.preset === "theory" ? active : arms
+        active = candidates.filter((arm) => !(uppers[arm] < floor))
+        dropped.highest = -Infinity
+        for (const arm of candidates) if (uppers[arm] < floor) dropped.highest = Math.max(dropped.highest, uppers[arm])
+      }
       return {
         policy: () => Policy.arm(active[turn]),
         observe: (episode) => {
-          if (active.length === 1) return
-          sums[active[turn++]] += episode.total / setup.unit
+          const played = active[turn++]
+          const count = ++counts[played]
+          const width = deviation * Math.sqrt(count) + setup.theta / 2
+          sums[played] += episode.total / setup.unit
+          uppers[played] = (sums[played] + width) / count
+          lowers[played] = (sums[played] - width) / count
           if (turn < active.length) return
           turn = 0
           let lowest = Infinity
-          let highest = -Infinity
+          let floor = -Infinity
           for (const arm of active) {
-            lowest = Math.min(lowest, sums[arm])
-            highest = Math.max(highest, sums[arm])
+            lowest = Math.min(lowest, uppers[arm])
+            floor = Math.max(floor, lowers[arm])
           }
-          const floor = highest - 2 * deviation * Math.sqrt(++sweeps) - setup.theta
-          if (lowest < floor) active = active.filter((arm) => sums[arm] >= floor)
+          if (lowest < floor || dropped.highest >= floor) keepAbove(floor)
         }
       }
     })

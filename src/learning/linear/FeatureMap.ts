@@ -3,7 +3,7 @@ import { addScaled, Cholesky, dot } from "../../maths/Matrix.ts"
 import { isIndex } from "../../maths/Position.ts"
 import type { Linear } from "../Problem.ts"
 import { middle } from "../protocol/Range.ts"
-import { gramOf, optimalDesign } from "./OptimalDesign.ts"
+import { gramOf, largestVariance, optimalDesign } from "./OptimalDesign.ts"
 
 /** The features of one state and action. */
 export type Feature = ReadonlyArray<number>
@@ -136,7 +136,7 @@ export const whitened = (problem: Linear, features: FeatureMap): FeatureMap => {
   const design = states === undefined ? undefined : optimalDesign(everyFeature(features, states))
   if (!design?.rank) return features
   const gram = gramOf(design, design.weights)
-  const longest = Math.sqrt(design.vectors.reduce((most, vector) => Math.max(most, gram.inverseForm(vector)), 0))
+  const longest = Math.sqrt(largestVariance(gram, design.vectors))
   return mapOf(problem, design.rank, (state, action) =>
     Array.from(gram.whiten(design.vectors[Number(state) * actions + action]), (entry) => entry / longest)
   )

@@ -23,16 +23,24 @@ export const gramOf = ({ vectors, rank }: Design, weights: ArrayLike<number>): C
   return gram
 }
 
+/** The largest aᵀG⁻¹a. */
+export const largestVariance = (gram: Cholesky, vectors: ReadonlyArray<Float64Array>): number =>
+  vectors.reduce((most, vector) => Math.max(most, gram.inverseForm(vector)), 0)
+
+/** A remainder that is this much shorter than the longest arm may be rounding alone. */
+const ROUNDING = 1e-12
+
 /** Gram-Schmidt on the longest remainder. Its pivots are a well-spread first support (Kumar and Yildirim). */
 const span = (arms: ReadonlyArray<ArrayLike<number>>): Design => {
   const remainders = arms.map((arm) => Float64Array.from(arm))
   const squares = remainders.map((remainder) => dot(remainder, remainder))
   const vectors = arms.map((arm) => new Float64Array(arm.length))
   const isPivot = new Float64Array(arms.length)
+  const negligible = ROUNDING ** 2 * squares[argmax(squares)]
   let rank = 0
   for (; rank < arms[0].length; rank++) {
     const pivot = argmax(squares)
-    if (squares[pivot] < 1e-12) break
+    if (squares[pivot] <= negligible) break
     const length = Math.sqrt(squares[pivot])
     const direction = remainders[pivot].map((entry) => entry / length)
     for (let arm = 0; arm < arms.length; arm++) {

@@ -7,7 +7,7 @@ import { overArms } from "../bandit/RobustUcb.ts"
 import { withoutOptions } from "../protocol/Options.ts"
 import { argmax } from "../protocol/Greedy.ts"
 import { featureMap } from "./FeatureMap.ts"
-import { type Design, gramOf, optimalDesign } from "./OptimalDesign.ts"
+import { type Design, gramOf, largestVariance, optimalDesign } from "./OptimalDesign.ts"
 
 /** m₀. */
 const baseLength = ({ problem: { dimension } }: BaseSetting<LinearBandit>): number =>
@@ -37,80 +37,101 @@ const fitted = ({ design, plays, sums }: Samples): { gram: Cholesky; estimates: 
   return { gram, estimates: design.vectors.map((vector) => dot(vector, weights)) }
 }
 
-/** Gives the arms that stay, of those that were `active` in a phase of nominal `length`. */
-type Elimination = (active: ReadonlyArray<number>, phase: Samples, length: number) => ReadonlyArray<number>
+/** The arms that a phase may play, and its nominal length, given the rank of their span. */
+interface Phase {
+  readonly active: ReadonlyArray<number>
+  readonly lengthAt: (rank: number) => number
+}
 
-/** The paper's rule: one phase's samples, and one margin for the worst case of noise and corruption. */
+/** Gives the next phase, from the samples of the arms that were `active` in one of nominal `length`. */
+type Elimination = (active: ReadonlyArray<number>, samples: Samples, length: number) => Phase
+
+/** The paper's rule: one phase's samples, one margin for the worst case of noise and corruption, and doubling. */
 const byPhase =
   (setup: BaseSetup<LinearBandit>): Elimination =>
-  (active, phase, length) => {
+  (active, samples, length) => {
     const { logTerm, theta, problem } = setup
     const d = problem.dimension
     const margin = 4 * d * Math.sqrt(logTerm / length) + (4 * Math.sqrt(2 * d) * baseLength(setup) * theta) / length
-    const { estimates } = fitted(phase)
+    const { estimates } = fitted(samples)
     const floor = estimates[argmax(estimates)] - margin
-    return active.filter((_, slot) => !(estimates[slot] < floor))
+    return { active: active.filter((_, slot) => !(estimates[slot] < floor)), lengthAt: () => 2 * length }
   }
 
 /**
  * All the samples so far, and a margin for each arm. If it differs from the leader by x, noise moves the lead by about
  * σ√(Λ xᵀG⁻¹x), and a unit of corruption by at most the largest |xᵀG⁻¹a| of an arm a that was played.
+ *
+ * An arm comes back when the leader that an attack had lifted sinks. A phase adds half to what is known of the least
+ * known arm, so one that comes back late costs no more than it would have early.
  */
 const pooled = (setup: BaseSetup<LinearBandit>, design: Design): Elimination => {
   const { vectors } = design
   const all = { design, plays: new Float64Array(vectors.length), sums: new Float64Array(vectors.length) }
   const deviation = noiseOf(setup) * Math.sqrt(setup.logTerm)
-  return (active, { plays, sums }) => {
-    active.forEach((arm, slot) => {
+  const difference = new Float64Array(design.rank)
+  return (played, { plays, sums }) => {
+    played.forEach((arm, slot) => {
       all.plays[arm] += plays[slot]
       all.sums[arm] += sums[slot]
     })
     const { gram, estimates } = fitted(all)
-    const leader = active[argmax(active.map((arm) => estimates[arm]))]
-    const pulls = vectors.filter((_, arm) => all.plays[arm] > 0).map((vector) => gram.solve(vector))
-    return active.filter((arm) => {
-      const difference = vectors[leader].slice()
+    const leader = argmax(estimates)
+    const sampled = vectors.filter((_, arm) => all.plays[arm] > 0)
+    const pulls = sampled.map((vector) => gram.solve(vector))
+    // By Cauchy and Schwarz, corruption moves no lead by more than this many times √(xᵀG⁻¹x).
+    const reach = setup.theta * Math.sqrt(largestVariance(gram, sampled))
+    const active = [...vectors.keys()].filter((arm) => {
+      difference.set(vectors[leader])
       addScaled(difference, vectors[arm], -1)
-      const excess = estimates[leader] - estimates[arm] - deviation * Math.sqrt(gram.inverseForm(difference))
+      const distance = Math.sqrt(gram.inverseForm(difference))
+      const excess = estimates[leader] - estimates[arm] - deviation * distance
+      if (excess > reach * distance) return false
       return !(excess > 0) || pulls.some((pull) => setup.theta * Math.abs(dot(difference, pull)) >= excess)
     })
+    const variance = largestVariance(
+      gram,
+      active.map((arm) => vectors[arm])
+    )
+    return { active, lengthAt: (rank) => rank / (2 * variance) }
   }
 }
 
 /**
- * Samples a near-optimal design on the active arms, drops those that trail, and doubles.
+ * Samples a near-optimal design on the active arms, and drops those that trail.
  *
  * The design bounds the squared norm, as in Wei, Dann and Zimmert's proofs and not their pseudocode. Under "theory" each
- * phase is fitted alone. The "practical" preset keeps the earlier phases, and gives each arm a margin of its own.
+ * phase is fitted alone. The "practical" preset keeps the earlier phases, gives each arm a margin of its own, and
+ * takes back an arm that no longer trails.
  */
 export const phasedElimination = withoutOptions(
   (): GapBase<LinearBandit, "afterAction"> =>
     overArms({ name: "robust phased elimination", bound }, (setup, arms) => {
       const { at } = featureMap(setup.problem)
-      let active: ReadonlyArray<number> = [...arms.keys()]
-      let length = baseLength(setup) / 2
-      const nextPhase = (): Samples => {
+      let active: ReadonlyArray<number> = []
+      let length = 0
+      const begin = (phase: Phase): Samples => {
+        active = phase.active
         const design = optimalDesign(active.map((slot) => at(0, arms[slot])))
+        length = phase.lengthAt(design.rank)
         const plays = design.weights.map(
           (weight) => weight && Math.ceil(length * Math.max(weight, 1 / baseLength(setup)))
         )
         if (design.rank === 0) plays[0] = Infinity
         return { design, plays, sums: new Float64Array(active.length) }
       }
-      let phase = nextPhase()
-      const survivors = setup.preset === "theory" ? byPhase(setup) : pooled(setup, phase.design)
+      let samples = begin({ active: [...arms.keys()], lengthAt: () => baseLength(setup) / 2 })
+      const phaseAfter = setup.preset === "theory" ? byPhase(setup) : pooled(setup, samples.design)
       let slot = -1
       let left = 0
       let policy = Policy.arm(0)
       const advance = (): void => {
         while (left === 0) {
           if (++slot === active.length) {
-            active = survivors(active, phase, length)
-            length *= 2
-            phase = nextPhase()
+            samples = begin(phaseAfter(active, samples, length))
             slot = 0
           }
-          left = phase.plays[slot]
+          left = samples.plays[slot]
         }
         policy = Policy.arm(arms[active[slot]])
       }
@@ -118,7 +139,7 @@ export const phasedElimination = withoutOptions(
       return {
         policy: () => policy,
         observe: (episode) => {
-          phase.sums[slot] += episode.total / setup.unit
+          samples.sums[slot] += episode.total / setup.unit
           if (--left === 0) advance()
         }
       }
