@@ -61,9 +61,11 @@ export const group = (once: Exact, size: number): Exact => {
 
 /** On a sample at rate q: ln(1 + q(exp(ε) − 1)) with qδ (Balle, Barthe and Gaboardi, Theorem 8). ρ and μ stay as they are. */
 export const sampled = (whole: Exact, rate: number): Exact => {
-  const amplified = Math.max(Math.log1p(requireRate(rate) * Math.expm1(up(whole.amount))), 1e-307)
+  requireRate(rate)
+  if (whole.currency !== "epsilon") return whole
+  const amplified = Math.max(Math.log1p(rate * Math.expm1(up(whole.amount))), 1e-307)
   const delta = Rational.multiply(whole.delta, Rational.fromDecimal(rate))
-  const bound = whole.currency === "epsilon" ? ExactCost.approx(lesser(whole.amount, amplified), delta) : whole
+  const bound = ExactCost.approx(lesser(whole.amount, amplified), delta)
   return settled(bound, Digits.sampled<Cost, number>(ExactCost.toCost(whole), { rate }))
 }
 
