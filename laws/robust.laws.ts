@@ -148,7 +148,8 @@ const overBound =
 const ratioAtMost = (atMost, sample, runs = 8) =>
   Check.highProbability({ atMost, trivial: Infinity, failure, runs, sample })
 
-const keepsBound = (row, learnerOf, attack: any = hidingBest) => ratioAtMost(1, overBound(row, learnerOf, attack))
+const keepsBound = (row, learnerOf, attack: any = hidingBest) =>
+  ratioAtMost(1, overBound(row, learnerOf, attack), row.runs)
 
 const underCobe = (row) => ({ ...row, ruin: 2 * row.ruin, ...row.withCobe })
 
@@ -188,7 +189,7 @@ const crowdedCircles = fc
     })
   })
 
-const onCircles = { make: Base.phasedElimination, environments: crowdedCircles, rounds: 150_000, ruin: 600 }
+const onCircles = { make: Base.phasedElimination, environments: crowdedCircles, rounds: 150_000, ruin: 600, runs: 24 }
 const onLinear = {
   make: Base.phasedElimination,
   environments: gappedBandits({ minGap: 0.2, maxArms: 4 }).map(Environment.oneHot),
@@ -381,8 +382,8 @@ register("corruption", [
     "close arms",
     "told θ ≥ C, phased elimination keeps its stated bound",
     keepsBound(onCircles, told),
-    "six times the margin for corruption",
-    keepsBound(onCircles, (base, { corruption }) => told(base, { corruption: 6 * corruption }))
+    "four times the margin for corruption",
+    keepsBound(onCircles, (base, { corruption }) => told(base, { corruption: 4 * corruption }))
   ),
   withTwin(
     "small aimed attack",
