@@ -62,7 +62,7 @@ const imports = (context) => {
 
 const claims = (context) => ({
   MemberExpression: ({ property: node }) => {
-    if ((node.name ?? node.value) !== "assumeUnsafe") return
+    if (!/^(assume|additive|lipschitz)Unsafe$/.test(node.name ?? node.value)) return
     context.report({ node, message: "The library's algorithms derive their cost." })
   }
 })

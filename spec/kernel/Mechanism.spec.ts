@@ -192,3 +192,12 @@ describe("partitions", () => {
     })
   })
 })
+
+it("shows its event frozen at every depth, since ledgers price the same objects", () => {
+  const count = Query.rows().pipe(Query.count(), Mechanism.laplace({ epsilon: 1 }))
+  const both = Mechanism.all([count, count])
+  const { steps }: any = Mechanism.event(both)
+  expect(() => steps.pop()).toThrow(TypeError)
+  expect(() => (steps[0].cost.amount.numerator = 0n)).toThrow(TypeError)
+  expect(Mechanism.cost(both)).toMatchObject({ epsilon: 2 })
+})

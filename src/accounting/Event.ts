@@ -174,6 +174,13 @@ export const isBounded = (event: Event): boolean =>
 export const assumptionsOf = (event: Event): ReadonlyArray<string> =>
   event._tag === "Release" ? (event.assumptions ?? []) : [...new Set(childrenOf(event).flatMap(assumptionsOf))]
 
+/** Freezes an event at every depth. Do so before code that is not trusted sees it, as ledgers price the same objects. */
+export const frozen = <A>(part: A): A => {
+  if (typeof part === "object" && part !== null && !Object.isFrozen(part))
+    Object.values(Object.freeze(part)).forEach(frozen)
+  return part
+}
+
 const spelt = (value: unknown): string => {
   if (typeof value !== "object" || value === null)
     return typeof value === "string" ? JSON.stringify(value) : String(value)

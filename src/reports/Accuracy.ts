@@ -56,6 +56,7 @@ export const accuracy = (self: Accurate, options?: AccuracyOptions): number => {
 
 /** If all the mechanisms state their error, one bound for `times` answers of each at once. */
 export const errorOfAll = (parts: ReadonlyArray<unknown>, times: number): ErrorBound | undefined => {
+  // oxlint-disable-next-line consistent-type-assertions -- a part may state no error
   const errors = parts.map((part) => (part as Partial<Accurate>)[AccuracyId])
   if (!errors.every((error) => error !== undefined)) return undefined
   return (failure, values) =>

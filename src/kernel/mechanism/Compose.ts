@@ -3,7 +3,7 @@
  * and μ² by Dong, Roth and Su, "Gaussian Differential Privacy".
  */
 import * as Effect from "effect/Effect"
-import { type Event, signatureOf } from "../../accounting/Event.ts"
+import { type Event, frozen, signatureOf } from "../../accounting/Event.ts"
 import type { AccuracyOf } from "../../reports/Accuracy.ts"
 import { explain } from "../../reports/Explain.ts"
 import { coveredBy } from "../../accounting/Rounds.ts"
@@ -91,7 +91,7 @@ export const repeat = dual<
 
 const uncovered = (first: Event, later: Event, round: number, mayVary: boolean): InvalidParameter => {
   const rule = mayVary ? "be as private as the first, in cost and in kind of noise" : "have the first one's noise"
-  const rounds = `round 0: ${explain(first)}\nround ${round}: ${explain(later)}`
+  const rounds = `round 0: ${explain(frozen(first))}\nround ${round}: ${explain(frozen(later))}`
   const message = `every round of iterate must ${rule}: use Mechanism.adaptive\n${rounds}`
   return new InvalidParameter({ parameter: "step", message })
 }

@@ -3,7 +3,7 @@
  * the bounds of `spreadOf`. Under replacement it also removes as many, and there the worst case is two cells.
  */
 import type { Matching } from "../../grades/Matching.ts"
-import { byKey } from "../../maths/ByKey.ts"
+import { byKey } from "./ByKey.ts"
 import { requireInteger } from "../../numeric/InvalidParameter.ts"
 import { LargeMap } from "../../numeric/LargeMap.ts"
 import { dual } from "../../effects/Dual.ts"

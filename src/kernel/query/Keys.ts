@@ -1,7 +1,7 @@
 /** Keys match by value: tuples and records by their members, dates by their time, 40n as 40, and undefined as null. */
 import { sortedPositions } from "../../numeric/Sort.ts"
 import { atOnce, type Steps } from "../../effects/Steps.ts"
-import { byKey } from "../../maths/ByKey.ts"
+import { byKey } from "./ByKey.ts"
 import { invalid } from "../../numeric/InvalidParameter.ts"
 import { isComposite, textOf } from "../../numeric/KeyText.ts"
 import type { LargeMap } from "../../numeric/LargeMap.ts"

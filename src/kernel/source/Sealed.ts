@@ -1,6 +1,6 @@
 /** Frozen rows sealed with their ledger. They live in a closure, where no printer or serialiser can reach them. */
 import * as Effect from "effect/Effect"
-import { assumptionsOf, type Event } from "../../accounting/Event.ts"
+import { assumptionsOf, type Event, frozen } from "../../accounting/Event.ts"
 import { explain } from "../../reports/Explain.ts"
 import type { Budget, Cost } from "../../grades/Grade.ts"
 import * as ExactCost from "../../cost/ExactCost.ts"
@@ -183,7 +183,7 @@ const sealOf = <Row>(source: Source<Row, Neighbours>): Source<Row, Neighbours>[t
 export const sessionOf = <Row>(source: Source<Row, Neighbours>, { kind, sampler }: EntropySource): Session<Row> => {
   const { total, ledger, scanWith } = sealOf(source)
   const purposeOf = (event: Event) => (): Purpose => ({
-    plan: explain(event),
+    plan: explain(frozen(event)),
     entropy: kind,
     assumptions: assumptionsOf(event)
   })

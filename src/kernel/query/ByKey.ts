@@ -1,6 +1,6 @@
-/** Answers by key. The keys are public or released, and so are the answers. */
-import type { Steps } from "../effects/Steps.ts"
-import { isComposite, textOf } from "../numeric/KeyText.ts"
+/** Answers by key. They may be exact, as under `lipschitzUnsafe`. */
+import type { Steps } from "../../effects/Steps.ts"
+import { isComposite, textOf } from "../../numeric/KeyText.ts"
 
 /** A map whose `get` and `has` find tuples and records by value. */
 class ValueMap<Key, Value> extends Map<Key, Value> {
