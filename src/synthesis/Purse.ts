@@ -73,6 +73,10 @@ export const spending = <const B extends Budget, Row, N extends Neighbours, A>(
   const filter = (inner: Budget): Mechanism.Any => {
     const whole =
       inner.rho === undefined ? requirePositive("epsilon", inner.epsilon) : requirePositive("rho", inner.rho)
+    // Noisy counts would pass the range in which scores are exact, and fail after the charge.
+    if (whole < (inner.rho === undefined ? 1e-6 : 1e-16)) {
+      throw invalid("budget", "at least ε = 1e-6 or ρ = 1e-16, for a synthetic table", budget.epsilon ?? budget.rho)
+    }
     return Mechanism.keeping(counts, (kept) =>
       Mechanism.adaptive(inner, (spend: Mechanism.Spend<Row, N>) =>
         body(purseOf(spend, inner.rho === undefined, whole), kept)
