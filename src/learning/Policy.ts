@@ -42,7 +42,7 @@ const copyOf = (actions: ArrayLike<number>, states: number): Table => {
   if (!(actions?.length > 0 && actions.length % requireInteger("states", states) === 0)) {
     throw invalid("actions", "a list with an action for each step and state, such as [...table.actions]")
   }
-  const copy = Int32Array.from(actions)
+  const copy = new Int32Array(actions)
   for (let cell = 0; cell < copy.length; cell++) {
     if (copy[cell] !== actions[cell] || copy[cell] < 0)
       throw invalid("each action", "a whole number from 0", actions[cell])

@@ -107,7 +107,9 @@ const begin = Effect.fnUntraced(function* <Env extends Outside<Problem, State>, 
     const corruption = running?.totals(round) ?? { sum: 0, root: 0 }
     const bound = regretBound?.(round, corruption) ?? Infinity
     const counters = { ...agent.counters?.() }
-    return { ...tally, regret: world.regret && tally.regret, corruption, counters, ...(bound < Infinity && { bound }) }
+    const { switches, reward } = tally
+    const regret = world.regret && tally.regret
+    return { round, regret, switches, reward, corruption, counters, ...(bound < Infinity && { bound }) }
   }, catchInvalid)
   return { checkpoints: schedule.map((round) => reach(round)), learned: () => loop.learned() }
 }, catchInvalid)

@@ -39,6 +39,17 @@ export const optimisticPlanner = ({ problem, unit, random }: BaseSetup<Tabular>,
   const stride = problem.isStationary ? 0 : states * actions
   const starts = new Float64Array(states)
   const pass = new BackwardPass(problem)
+  let barredCell = -1
+  let barredAction = -1
+  const backUp: BackUp = (qualities, step, later) => {
+    const ended = ((step + 1 - steps) * problem.rewards.min) / unit
+    for (let at = 0, first = step * stride; at < qualities.length; at++) {
+      const pair = pairs[first + at]
+      qualities[at] = step === steps - 1 ? Math.min(1, pair.atEnd) : pair.quality(later, ended)
+    }
+    const barredState = barredCell - step * states
+    if (barredState >= 0 && barredState < states) qualities[barredState * actions + barredAction] = -Infinity
+  }
   return {
     /** The last plan's action at `step * states + state`. */
     actions: pass.actions,
@@ -65,16 +76,9 @@ export const optimisticPlanner = ({ problem, unit, random }: BaseSetup<Tabular>,
     },
 
     /** Plans, with one action barred in one cell if given, and returns the start value up to a constant factor. */
-    plan(barredCell = -1, barredAction = -1): number {
-      const backUp: BackUp = (qualities, step, later) => {
-        const ended = ((step + 1 - steps) * problem.rewards.min) / unit
-        for (let at = 0, first = step * stride; at < qualities.length; at++) {
-          const pair = pairs[first + at]
-          qualities[at] = step === steps - 1 ? Math.min(1, pair.atEnd) : pair.quality(later, ended)
-        }
-        const barredState = barredCell - step * states
-        if (barredState >= 0 && barredState < states) qualities[barredState * actions + barredAction] = -Infinity
-      }
+    plan(cell = -1, action = -1): number {
+      barredCell = cell
+      barredAction = action
       // The cap makes many ties, and a fixed order would leave the later actions untried.
       return dot(starts, pass.run(backUp, random))
     },
