@@ -1,7 +1,7 @@
 /** The accountants' bounds on ε and δ, for mechanisms and for plans that are only described. */
 import { leastNoise } from "../maths/Calibration.ts"
 import { type Description, eventOf } from "../accounting/Description.ts"
-import type { Event } from "../accounting/Event.ts"
+import { type Event, frozen } from "../accounting/Event.ts"
 import { leastDelta, leastEpsilon, type Method, methods } from "../accounting/Tightest.ts"
 import { invalid, requireDelta, requireNonNegative, requireOneOf } from "../numeric/InvalidParameter.ts"
 import { type Any, isMechanism, planOf, requireBounded } from "./mechanism/Plan.ts"
@@ -19,7 +19,7 @@ export const eventIn = (subject: Subject): Event => {
   if (typeof subject !== "object" || subject === null) {
     throw invalid("subject", "a mechanism, an event or { events }", `of type ${typeof subject}`)
   }
-  const event = isMechanism(subject) ? planOf(subject).event : "_tag" in subject ? subject : eventOf(subject)
+  const event = isMechanism(subject) ? frozen(planOf(subject).event) : "_tag" in subject ? subject : eventOf(subject)
   requireBounded("an accountant", event)
   return event
 }
