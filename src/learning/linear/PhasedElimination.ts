@@ -124,7 +124,6 @@ export const phasedElimination = withoutOptions(
       const phaseAfter = setup.preset === "theory" ? byPhase(setup) : pooled(setup, samples.design)
       let slot = -1
       let left = 0
-      let policy = Policy.arm(0)
       const advance = (): void => {
         while (left === 0) {
           if (++slot === active.length) {
@@ -133,11 +132,10 @@ export const phasedElimination = withoutOptions(
           }
           left = samples.plays[slot]
         }
-        policy = Policy.arm(arms[active[slot]])
       }
       advance()
       return {
-        policy: () => policy,
+        policy: () => Policy.arm(arms[active[slot]]),
         observe: (episode) => {
           samples.sums[slot] += episode.total / setup.unit
           if (--left === 0) advance()

@@ -9,7 +9,7 @@ import { type Problem, requireProblem } from "../Problem.ts"
 import type { Learner } from "./Agent.ts"
 import { rewardRange } from "./Answers.ts"
 import { type ServeOptions, start } from "./Updates.ts"
-import { type Feedback, OpenVisit, type Visit } from "./Visit.ts"
+import { type Feedback, OpenVisit, silent, type Visit } from "./Visit.ts"
 
 /** Users who overlap, and are all shown the policy of the moment when their batch was opened. */
 export interface Batch<in State, out R> {
@@ -125,7 +125,7 @@ export const serve = Effect.fnUntraced(function* <P, State, R>(
         return learn(() => {
           if (learner.isOffPolicy || equals(policy, shown().next)) return [visit.episode()]
           skipped++
-          return [{ states: [], actions: [], rewards: [], total: 0 }]
+          return [silent()]
         })
       }),
     batch,

@@ -4,7 +4,7 @@ import { snapshot } from "../../kernel/Journal.ts"
 import { invalid } from "../../numeric/InvalidParameter.ts"
 import type { Policy } from "../Policy.ts"
 import type { Episode, Problem } from "../Problem.ts"
-import { isKnown } from "./Answers.ts"
+import { isKnown, requireNumber } from "./Answers.ts"
 import { clip, type Range } from "./Range.ts"
 
 /** How a user's round went. */
@@ -36,6 +36,9 @@ export const held: Holder = (state) => {
     return () => state
   }
 }
+
+/** The episode of a user who teaches nothing. */
+export const silent = (): Episode<never> => ({ states: [], actions: [], rewards: [], total: 0 })
 
 /** What all the visits of a run share. */
 export interface Terms {
@@ -89,8 +92,9 @@ export class OpenVisit<State> {
     const { problem, range, hold, isPrivate } = this.#terms
     this.#rewards = this.#actions.map((_, step) => {
       const reward = given[step]
-      if (isPrivate || typeof reward === "number") return clip(reward, range)
-      throw invalid(`the reward of step ${step}`, "a number", typeof reward)
+      // The name is worded only for a reward that will be refused.
+      if (!isPrivate && typeof reward !== "number") requireNumber(`the reward of step ${step}`, reward)
+      return clip(reward, range)
     })
     const last = feedback.last ?? undefined
     if (this.step === problem.steps && last !== undefined && isKnown(last, problem.states)) {
@@ -101,7 +105,7 @@ export class OpenVisit<State> {
   /** It has no steps if the user has not reported. */
   episode(): Episode<State> {
     const rewards = this.#rewards
-    if (!rewards) return { states: [], actions: [], rewards: [], total: 0 }
+    if (!rewards) return silent()
     const total = rewards.reduce((sum, reward) => sum + reward)
     return { states: this.#states.map((state) => state()), actions: this.#actions, rewards, total }
   }
