@@ -373,10 +373,12 @@ register("corruption", [
     "no arm comes back",
     afterFlip(Base.elimination, cobe(forGood))
   ),
-  Law.make(
+  withTwin(
     "flipped arms of a linear bandit",
     "so it is over phased elimination",
-    afterFlip(Base.phasedElimination, cobe(Base.phasedElimination()))
+    afterFlip(Base.phasedElimination, cobe(Base.phasedElimination())),
+    "no arm comes back",
+    afterFlip(Base.phasedElimination, cobe(forGood))
   ),
   withTwin(
     "close arms",
